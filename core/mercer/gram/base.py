@@ -1,0 +1,67 @@
+"""The one heavy primitive: a block of a kernel matrix, or such a block times weights."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sized
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from mercer.arrays import Floats, Indices, Matrix, Precision
+from mercer.rows import Rows
+
+Targets = TypeVar("Targets", bound=Sized)
+
+TILE_CELLS = 2**20
+
+
+class Gram(ABC, Generic[Targets]):
+    """The values k(xⱼ, z) between fixed rows xⱼ, the *sources*, and any rows z, the *targets*.
+
+    Targets are prepared once, in whatever form suits the kernel, and then used many times.
+    """
+
+    size: int
+    """The number of sources."""
+
+    precision: Precision
+    """The float type of the blocks."""
+
+    cost: float
+    """About how many multiply-adds one value takes, which decides whether values are kept."""
+
+    @abstractmethod
+    def prepare(self, queries: Rows) -> Targets:
+        """New rows as targets."""
+
+    @abstractmethod
+    def subset(self, indices: Indices) -> Targets:
+        """Some of the sources as targets."""
+
+    @abstractmethod
+    def block(self, sources: Indices, targets: Targets) -> Floats:
+        """A new matrix with a row for each of `sources` and a column for each of `targets`."""
+
+    def square(self, indices: Indices) -> Floats:
+        """The symmetric block among some of the sources."""
+        return self.block(indices, self.subset(indices))
+
+    def apply(self, sources: Indices, weights: Matrix, targets: Targets) -> Floats:
+        """Σⱼ weights[j]·k(xⱼ, z) for each target z, in float64: `block(...).T @ weights`.
+
+        `weights` is a vector, or a dense or CSR matrix with a column for each output.
+        """
+        total = np.zeros((len(targets), *weights.shape[1:]))
+        height = max(1, TILE_CELLS // max(1, len(targets)))
+        for start in range(0, len(sources), height):
+            tile = slice(start, start + height)
+            total += self.block(sources[tile], targets).T @ weights[tile]
+        return total
+
+    @abstractmethod
+    def diagonal(self) -> Floats:
+        """k(xⱼ, xⱼ) for each source, in float64."""
+
+    def roundoff(self) -> Floats:
+        """For each source, the size of the rounding error in its values."""
+        norms = np.sqrt(np.abs(self.diagonal()))
+        return np.asarray(np.finfo(self.precision).eps * norms * norms.max(initial=0))

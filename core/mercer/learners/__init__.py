@@ -1,0 +1,1 @@
+"""Learners: each turns a sample and its targets into a kernel expansion."""

@@ -1,0 +1,1 @@
+"""Mercer over HTTP: routes, storage, jobs and the command line."""
