@@ -1,0 +1,1 @@
+"""Mercer timed beside its peers. Run `python -m benchmarks --help`."""
