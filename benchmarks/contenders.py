@@ -118,3 +118,12 @@ def play_with_onnxruntime(
     outputs = [session.get_outputs()[0].name]
     [labels] = watch.time(tables.predict, lambda: session.run(outputs, {"X": queries}), ONNXRUNTIME)
     watch.score(score(split, labels.ravel()))
+
+
+def call(side: str, table: str, function: Callable[..., Any], *arguments: Any) -> Contender:
+    """A contender that is one call, with no score."""
+    return Contender(side, _play_call, (table, partial(function, *arguments)))
+
+
+def _play_call(watch: Watch, table: str, work: Callable[[], Any]) -> None:
+    watch.time(table, work)
