@@ -41,6 +41,18 @@ class Settings(BaseSettings):
     max_queued_jobs: PositiveInt = Field(
         100, description="How many jobs may be waiting before `/train` answers 429."
     )
+    max_time_limit: PositiveFloat = Field(
+        86_400, description="The most seconds that a request may ask for as its `time_limit`."
+    )
+    job_attempts: PositiveInt = Field(
+        3, description="How many times a job is started before the death of its process fails it."
+    )
+    job_lease_seconds: float = Field(
+        10, ge=1, description="How long a job's server may be silent before another takes it up."
+    )
+    job_retention_seconds: float = Field(
+        604_800, ge=1, description="How long the record of a finished job is kept."
+    )
     max_trial_rows: PositiveInt = Field(
         5_000, description="The most training rows in a trial (`store: false`)."
     )
