@@ -1,0 +1,148 @@
+"""The Gram matrix of the gap-weighted subsequence kernel.
+
+Lodhi, Saunders, Shawe-Taylor, Cristianini and Watkins, "Text Classification using String Kernels"
+(2002), give a recursion over the prefixes of two strings. Here one source runs against a batch of
+targets of similar length at once, one in each vector lane.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mercer.arrays import Array, Floats, Indices
+from mercer.errors import InvalidInput
+from mercer.gram.base import Gram
+from mercer.gram.strings import Strings
+from mercer.jit import compiled
+from mercer.rows import Rows
+
+_LANES = 32
+_PADDING = -1
+_MULTIPLY_ADDS_PER_STEP = 8
+
+
+@dataclass(frozen=True)
+class Batches:
+    """Strings in order of length, as `codes[position, lane]` arrays, and each one's scale."""
+
+    members: list[Indices]
+    codes: list[Array]
+    scales: Floats
+
+    def __len__(self) -> int:
+        return len(self.scales)
+
+
+class SubsequenceGram(Gram[Batches]):
+    """Σ λ^(span in s + span in t), over the pairs of equal subsequences of n characters.
+
+    The recursion leaves out the factor λ²ⁿ that all terms share, so that it cannot underflow.
+    """
+
+    def __init__(self, rows: Rows, column: str, length: int, decay: float, normalize: bool) -> None:
+        self._column, self._length, self._decay, self._normalize = column, length, decay, normalize
+        self._strings = Strings.of(rows.texts[column])
+        self._own = self._against_themselves(self._strings)
+        self._scales = self._scales_for(self._own)
+        self.size, self.precision = len(rows), np.float64
+        mean_length = len(self._strings.codes) / max(1, self.size)
+        self.cost = _MULTIPLY_ADDS_PER_STEP * length * (1 + mean_length) ** 2
+
+    def prepare(self, queries: Rows) -> Batches:
+        strings = Strings.of(queries.texts[self._column])
+        own = self._against_themselves(strings) if self._normalize else np.ones(len(strings))
+        return _batch(strings, np.arange(len(strings)), self._scales_for(own))
+
+    def subset(self, indices: Indices) -> Batches:
+        return _batch(self._strings, indices, self._scales[indices])
+
+    def block(self, sources: Indices, targets: Batches) -> Floats:
+        block = np.empty((len(sources), len(targets)))
+        starts, stops = self._strings.bounds[sources], self._strings.bounds[sources + 1]
+        for members, codes in zip(targets.members, targets.codes, strict=True):
+            block[:, members] = self._match(self._strings.codes, starts, stops, codes)
+        block *= self._scales[sources, None]
+        block *= targets.scales
+        return block
+
+    def diagonal(self) -> Floats:
+        return self._own * self._scales**2
+
+    def roundoff(self) -> Floats:
+        """Errors add up along the recursion, like a random walk over both strings."""
+        return np.asarray(super().roundoff() * np.sqrt(1 + 2 * np.diff(self._strings.bounds)))
+
+    def _match(self, codes: Array, starts: Indices, stops: Indices, targets: Array) -> Floats:
+        positions, lanes = targets.shape
+        totals = np.zeros((len(starts), lanes))
+        prefixes = np.empty((self._length, positions + 1, lanes))
+        _match_batch(codes, starts, stops, targets, self._decay, prefixes, np.empty(lanes), totals)
+        return totals
+
+    def _against_themselves(self, strings: Strings) -> Floats:
+        own = np.empty(len(strings))
+        for row in range(len(strings)):
+            start, stop = strings.bounds[row : row + 1], strings.bounds[row + 1 : row + 2]
+            itself = strings.codes[start[0] : stop[0], None].copy()
+            own[row] = self._match(strings.codes, start, stop, itself)[0, 0]
+        if not np.isfinite(own).all():
+            raise InvalidInput(
+                "kernel_overflow",
+                "The subsequence kernel's values are too large for a float. "
+                "Lower `length` or `decay`.",
+            )
+        return own
+
+    def _scales_for(self, own: Floats) -> Floats:
+        if not self._normalize:
+            return np.full(len(own), self._decay**self._length)
+        return np.asarray(np.divide(1, np.sqrt(own), out=np.zeros(len(own)), where=own > 0))
+
+
+def _batch(strings: Strings, indices: Indices, scales: Floats) -> Batches:
+    starts, stops = strings.bounds[indices], strings.bounds[indices + 1]
+    order = np.argsort(stops - starts, kind="stable")
+    batches = Batches([], [], scales)
+    for first in range(0, len(order), _LANES):
+        members = order[first : first + _LANES]
+        places = starts[members] + np.arange((stops - starts)[members[-1]])[:, None]
+        codes = strings.codes.take(places, mode="clip")
+        codes[places >= stops[members]] = _PADDING
+        batches.members.append(members)
+        batches.codes.append(codes)
+    return batches
+
+
+@compiled
+def _match_batch(
+    codes: Array,
+    starts: Indices,
+    stops: Indices,
+    targets: Array,
+    decay: float,
+    prefixes: Floats,
+    running: Floats,
+    totals: Floats,
+) -> None:
+    """Add each source's kernel with each lane of `targets` to `totals`.
+
+    `prefixes[i, j]` is the paper's K′ᵢ between the source so far and j characters of the target,
+    and `running` is its K″ᵢ. Levels go downwards, so that each reads the one below unchanged.
+    """
+    top = len(prefixes) - 1
+    positions, lanes = targets.shape
+    for source in range(len(starts)):
+        prefixes[0] = 1.0
+        prefixes[1:] = 0.0
+        for place in range(starts[source], stops[source]):
+            code = codes[place]
+            for j in range(positions):
+                for lane in range(lanes):
+                    totals[source, lane] += prefixes[top, j, lane] * (targets[j, lane] == code)
+            for i in range(top, 0, -1):
+                running[:] = 0.0
+                for j in range(positions):
+                    for lane in range(lanes):
+                        match = prefixes[i - 1, j, lane] * (targets[j, lane] == code)
+                        running[lane] = decay * running[lane] + match
+                        prefixes[i, j + 1, lane] = decay * prefixes[i, j + 1, lane] + running[lane]
