@@ -4,7 +4,6 @@ import sys
 
 import typer
 
-from mercer.errors import MercerError
 from mercer_service.cli import local, remote
 from mercer_service.cli.text import one_line
 
@@ -30,7 +29,7 @@ def main() -> None:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="mercer", standalone_mode=False))
     except typer.TyperException as error:
         message, status = error.format_message(), error.exit_code
-    except (MercerError, OSError) as error:
+    except (OSError, ValueError) as error:
         message, status = str(error), 1
     typer.echo(f"error: {one_line(message)}", err=True)
     sys.exit(status)

@@ -1,7 +1,9 @@
 """A running server, as the commands use it."""
 
+import os
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +11,12 @@ import httpx
 from typer import TyperException
 
 from mercer_service.cli.fields import Fields
+from mercer_service.keys import existing_key, is_loopback
+from mercer_service.settings import load_settings
 
 Json = dict[str, Any]
 
+TABLE_FIELDS = ("y", "sample_weight", "query")
 CONNECT_SECONDS = 10
 LONGEST_POLL_SECONDS = 0.25
 
@@ -19,10 +24,12 @@ LONGEST_POLL_SECONDS = 0.25
 class Client:
     """Every failure is a `TyperException` with the server's own explanation."""
 
-    def __init__(self, url: str, key: str | None) -> None:
+    def __init__(self, url: str) -> None:
         self._url = url.rstrip("/") if "://" in url else f"http://{url.rstrip('/')}"
+        # The key is no option, because a command line is visible to every user of the machine.
+        key = os.environ.get("MERCER_API_KEY", "").strip() or self._generated_key()
         self._http = httpx.Client(
-            headers={"Authorization": f"Bearer {key.strip()}".encode()} if key else {},
+            headers={"Authorization": f"Bearer {key}".encode()} if key else {},
             timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
         )
 
@@ -41,16 +48,28 @@ class Client:
     def get(self, path: str, **query: object) -> Json:
         return as_json(self.request("GET", path, params=query))
 
-    def upload(self, path: str, file: Path, fields: Fields, accept: str) -> httpx.Response:
-        """Post `file` as `X`. A field whose value is `@PATH` sends that file, as with curl."""
-        with file.open("rb") as content:
-            return self.request(
-                "POST",
-                path,
-                data=fields,
-                files={"X": (file.name, content)},
-                headers={"Accept": accept},
-            )
+    def upload(
+        self, path: str, file: Path, fields: Fields, accept: str = "application/json"
+    ) -> httpx.Response:
+        """Post `file` as `X`. In the other table fields, `@PATH` sends a file, as with curl."""
+        paths = {"X": file} | {
+            name: Path(fields[name][1:])
+            for name in TABLE_FIELDS
+            if fields.get(name, "").startswith("@")
+        }
+        data = {name: value for name, value in fields.items() if name not in paths}
+        with ExitStack() as stack:
+            files = {name: stack.enter_context(table.open("rb")) for name, table in paths.items()}
+            return self.request("POST", path, data=data, files=files, headers={"Accept": accept})
+
+    def get_all(self, path: str, field: str) -> list[Json]:
+        """Every item of a paged list."""
+        items: list[Json] = []
+        while True:
+            page = self.get(path, offset=len(items))
+            items += page[field]
+            if page["next"] is None:
+                return items
 
     def follow(self, job: Json) -> Iterator[Json]:
         """The job's states, ending with its last."""
@@ -61,6 +80,14 @@ class Client:
             pause = min(2 * pause, LONGEST_POLL_SECONDS)
             job = self.get(f"/jobs/{job['id']}")
         yield job
+
+    def _generated_key(self) -> str | None:
+        """The key in this machine's data folder, which no other machine may be sent."""
+        try:
+            host = httpx.URL(self._url).host
+        except httpx.InvalidURL as error:
+            raise TyperException(f"{self._url} is not an address. Check --url.") from error
+        return existing_key(load_settings()) if is_loopback(host) else None
 
 
 def as_json(response: httpx.Response) -> Json:

@@ -21,6 +21,6 @@ def serve(
 def key() -> None:
     """Print the API key, from MERCER_API_KEY or the data folder."""
     from mercer_service.keys import ensure_key
-    from mercer_service.settings import Settings
+    from mercer_service.settings import load_settings
 
-    typer.echo(ensure_key(Settings()))
+    typer.echo(ensure_key(load_settings()))

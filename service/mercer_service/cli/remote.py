@@ -1,17 +1,13 @@
 """The commands that are clients of a running server."""
 
-import os
-import sys
+import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 from urllib.parse import quote
 
 import typer
 
 from mercer_service.cli.fields import declared, forwarded
-
-if TYPE_CHECKING:
-    from mercer_service.cli.client import Client
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -25,20 +21,23 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the server's answer 
 def train(
     context: typer.Context,
     file: File,
-    target: Annotated[str | None, typer.Option(help="The column that holds the labels.")] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column that holds the labels.")
+    ] = None,
     name: Annotated[
         str | None, typer.Option(help="The model's name. An existing name gains a version.")
     ] = None,
     ignore: Annotated[
-        list[str] | None, typer.Option(help="A column to leave out. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A column to leave out. May be repeated."),
     ] = None,
     features: Annotated[
-        list[str] | None, typer.Option(help="A column to use. May be repeated.")
+        list[str] | None, typer.Option(metavar="COLUMN", help="A column to use. May be repeated.")
     ] = None,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
 ) -> None:
-    """Train a model on FILE, and print its card. Ctrl-C cancels the job.
+    """Train a model on FILE and print its card. Ctrl-C cancels the job.
 
     Every other field of POST /train is an option too, written after FILE:
 
@@ -47,19 +46,21 @@ def train(
       --kernel '{"type": "rbf", "sigma": 2}'
       --tune, or --tune '{"C": [1, 10], "gamma": [0.1, 1]}'
     """
-    from mercer_service.cli import display, training
+    from mercer_service.cli import client, display, training
 
     fields = declared(target=target, name=name, ignore=ignore, features=features)
-    card = training.train(_connect(url), file, fields | forwarded(context.args))
-    display.warnings(card["warnings"])
-    (display.json if as_json else display.card)(card)
+    answer = training.train(client.Client(url), file, fields | forwarded(context.args))
+    display.warnings(answer.get("warnings", []))
+    is_stored_model = "version" in answer and "task" in answer
+    (display.card if is_stored_model and not as_json else display.json)(answer)
 
 
 def predict(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="name, name@3 or name@alias.")],
     file: File,
     keep: Annotated[
-        list[str] | None, typer.Option(help="A column to copy to the output. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A column to copy to the output. May be repeated."),
     ] = None,
     scores: Annotated[bool, typer.Option("--scores", help="Add the decision values.")] = False,
     format: Annotated[
@@ -68,11 +69,14 @@ def predict(
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
 ) -> None:
-    """Write a prediction for each row of FILE to standard output, as CSV."""
+    """Write predictions for FILE to standard output, as CSV."""
+    from mercer_service.cli import client, display
+
     fields = declared(model=model, keep=keep, scores=scores, format=format)
     accept = "application/json" if as_json else "text/csv"
-    answer = _connect(url).upload("/predict", file, fields, accept)
-    sys.stdout.buffer.write(answer.content)
+    answer = client.Client(url).upload("/predict", file, fields, accept)
+    display.warnings(json.loads(answer.headers.get("Mercer-Warnings", "[]")))
+    typer.echo(answer.content, nl=as_json)
 
 
 def models(
@@ -83,14 +87,11 @@ def models(
     url: Url = DEFAULT_URL,
 ) -> None:
     """List the stored models."""
-    from mercer_service.cli import display
+    from mercer_service.cli import client, display
 
-    path = f"/models/{quote(name, safe='')}/versions" if name else "/models"
-    display.json(_connect(url).get(path))
-
-
-def _connect(url: str) -> "Client":
-    from mercer_service.cli.client import Client
-
-    # The key is no option, because a command line is visible to every user of the machine.
-    return Client(url, os.environ.get("MERCER_API_KEY"))
+    server = client.Client(url)
+    if name is None:
+        cards = server.get_all("/models", "models")
+    else:
+        cards = server.get_all(f"/models/{quote(name, safe='')}/versions", "versions")
+    (display.json if as_json else display.models)(cards)
