@@ -1,9 +1,9 @@
-"""The library's threads: one level of them, with BLAS held to one thread each."""
+"""The library's threads: never more at work than there are cores, with one BLAS thread each."""
 
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -14,91 +14,108 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_state = threading.local()
+
+class _Crew:
+    """The helper threads of one process, and the hold on BLAS, whose setting is process-wide."""
+
+    def __init__(self) -> None:
+        import scipy.linalg  # noqa: F401  (SciPy loads a BLAS of its own)
+
+        self.pool = ThreadPoolExecutor(cores(), thread_name_prefix="mercer")
+        self.lock = threading.Lock()
+        self.idle = cores() - 1
+        self.blas = ThreadpoolController().select(user_api="blas")
+        self.blas_holders = 0
+        self.blas_limiter: Any = None
+
+    def hire(self, wanted: int) -> int:
+        with self.lock:
+            hired = max(0, min(wanted, self.idle))
+            self.idle -= hired
+        return hired
+
+    def release(self, count: int = 1) -> None:
+        with self.lock:
+            self.idle += count
+
+    def wait_for(self, futures: list[Future[None]]) -> None:
+        """A thread that waits lends its core to whatever work the others spread meanwhile."""
+        unstarted = sum(future.cancel() for future in futures)
+        self.release(unstarted + 1)
+        try:
+            failures = [future.exception() for future in futures if not future.cancelled()]
+        finally:
+            self.release(-1)
+        for failure in filter(None, failures):
+            raise failure
+
+
+@cache
+def cores() -> int:
+    return int(cpu_count())
 
 
 def available() -> int:
-    """How many threads the caller may spread over: one, if it is itself a part of spread work."""
-    return 1 if getattr(_state, "spread", False) else _cores()
+    """How many threads `spread` would use now, the caller's included."""
+    return 1 + max(0, _crew(os.getpid()).idle)
 
 
 def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`work` on each of `items`, started in order. The first failure stops the rest."""
-    helpers = min(available(), len(items)) - 1
-    if helpers < 1:
+    """`work` on each of `items`, started in order, on idle cores. A failure stops the rest."""
+    crew = _crew(os.getpid())
+    helpers = crew.hire(len(items) - 1) if len(items) > 1 else 0
+    if not helpers:
         return [work(item) for item in items]
     results: list[Any] = [None] * len(items)
-    pending = list(enumerate(items))[::-1]
+    pending = list(range(len(items)))[::-1]
 
     def drain() -> None:
-        _state.spread = True
         try:
-            while (entry := _next(pending)) is not None:
-                results[entry[0]] = work(entry[1])
+            while (index := _take(pending)) is not None:
+                results[index] = work(items[index])
         finally:
             pending.clear()
-            _state.spread = False
 
-    with serial_blas():
-        futures = [_pool(os.getpid()).submit(drain) for _ in range(helpers)]
+    def help_out() -> None:
         try:
             drain()
         finally:
-            # A helper that is busy with another caller's work is not worth waiting for.
-            started = [future for future in futures if not future.cancel()]
-            wait(started)
-    for future in started:
-        future.result()
+            crew.release()
+
+    with serial_blas():
+        futures = [crew.pool.submit(help_out) for _ in range(helpers)]
+        try:
+            drain()
+        finally:
+            crew.wait_for(futures)
     return results
 
 
-def _next(pending: list[Item]) -> Item | None:
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread. Its own threads spin after each call, on cores that we need."""
+    crew = _crew(os.getpid())
+    with crew.lock:
+        if crew.blas_holders == 0:
+            crew.blas_limiter = crew.blas.limit(limits=1)
+        crew.blas_holders += 1
+    try:
+        yield
+    finally:
+        with crew.lock:
+            crew.blas_holders -= 1
+            if crew.blas_holders == 0:
+                crew.blas_limiter.restore_original_limits()
+
+
+def _take(pending: list[int]) -> int | None:
     try:
         return pending.pop()
     except IndexError:
         return None
 
 
-class _BlasHold:
-    """Counts the callers that want serial BLAS, because its thread count is process-wide."""
-
-    def __init__(self) -> None:
-        import scipy.linalg  # noqa: F401  (SciPy loads a BLAS of its own)
-
-        self.controller = ThreadpoolController().select(user_api="blas")
-        self.lock = threading.Lock()
-        self.holders = 0
-        self.limiter: Any = None
-
-
-@contextmanager
-def serial_blas() -> Iterator[None]:
-    """Hold BLAS to one thread. Its own threads spin after each call, on cores that we need."""
-    hold = _blas_hold()
-    with hold.lock:
-        if hold.holders == 0:
-            hold.limiter = hold.controller.limit(limits=1)
-        hold.holders += 1
-    try:
-        yield
-    finally:
-        with hold.lock:
-            hold.holders -= 1
-            if hold.holders == 0:
-                hold.limiter.restore_original_limits()
-
-
 @cache
-def _blas_hold() -> _BlasHold:
-    return _BlasHold()
-
-
-@cache
-def _cores() -> int:
-    return int(cpu_count())
-
-
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One pool for each process, because a forked child inherits no threads."""
-    return ThreadPoolExecutor(_cores() - 1, thread_name_prefix="mercer")
+def _crew(process: int) -> _Crew:
+    """One for each process, because a forked child inherits no threads."""
+    return _Crew()

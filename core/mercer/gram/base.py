@@ -1,12 +1,14 @@
 """The one heavy primitive: a block of a kernel matrix, or such a block times weights."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sized
+from collections.abc import Callable, Sized
+from functools import partial
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from mercer.arrays import Floats, Indices, Matrix, Precision
+from mercer.gram.weights import Weights, accumulate
 from mercer.rows import Rows
 
 Targets = TypeVar("Targets", bound=Sized)
@@ -50,12 +52,11 @@ class Gram(ABC, Generic[Targets]):
 
         `weights` is a vector, or a dense or CSR matrix with a column for each output.
         """
-        total = np.zeros((len(targets), *weights.shape[1:]))
-        height = max(1, TILE_CELLS // max(1, len(targets)))
-        for start in range(0, len(sources), height):
-            tile = slice(start, start + height)
-            total += self.block(sources[tile], targets).T @ weights[tile]
-        return total
+        return self.sum_tiles(lambda tile: self.block(sources[tile], targets), weights, targets)
+
+    def function(self, weights: Matrix) -> Callable[[Targets], Floats]:
+        """`apply` over all sources, with whatever the targets do not change worked out once."""
+        return partial(self.apply, np.arange(self.size), weights)
 
     @abstractmethod
     def diagonal(self) -> Floats:
@@ -65,3 +66,17 @@ class Gram(ABC, Generic[Targets]):
         """For each source, the size of the rounding error in its values."""
         norms = np.sqrt(np.abs(self.diagonal()))
         return np.asarray(np.finfo(self.precision).eps * norms * norms.max(initial=0))
+
+    @staticmethod
+    def sum_tiles(block: Callable[[slice], Floats], weights: Matrix, targets: Sized) -> Floats:
+        """Σ block(tile)ᵀ @ weights[tile], over tiles of the sources that are small enough to hold."""
+        by_source = Weights.of(weights)
+        totals = np.zeros((by_source.outputs, len(targets)))
+        for tile in tiles(weights.shape[0], max(1, TILE_CELLS // max(1, len(targets)))):
+            accumulate(np.ascontiguousarray(block(tile)), tile.start, by_source, totals)
+        return totals[0] if weights.ndim == 1 else totals.T
+
+
+def tiles(size: int, step: int) -> list[slice]:
+    """Slices of at most `step` that cover `size`."""
+    return [slice(start, min(start + step, size)) for start in range(0, size, step)]

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
-from mercer.arrays import Floats, PlainData, Precision
+from mercer.arrays import Floats, Indices, PlainData, Precision
 from mercer.gram.base import Gram
 from mercer.rows import Rows
 
@@ -17,6 +17,12 @@ class Kernel(BaseModel, ABC):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     type: str
+    columns: tuple[str, ...] | None = Field(
+        None,
+        min_length=1,
+        exclude_if=lambda columns: columns is None,
+        description="On a part of a sum or product: the columns that it reads.",
+    )
 
     @property
     def parts(self) -> tuple["Kernel", ...]:
@@ -51,6 +57,14 @@ class Kernel(BaseModel, ABC):
     @abstractmethod
     def gram(self, rows: Rows, precision: Precision = np.float64) -> Gram[Any]:
         """The resolved kernel with `rows` as its sources. It may exceed the `precision` asked."""
+
+    def support_rows(self, rows: Rows, indices: Indices) -> Rows:
+        """What a model must keep of these training rows, to compare new rows with them."""
+        return rows.take(indices)
+
+    def support_gram(self, support: Rows, precision: Precision) -> Gram[Any]:
+        """The kernel with `support_rows` as its sources."""
+        return self.gram(support, precision)
 
     def to_data(self) -> PlainData:
         return self.model_dump(exclude_none=True)

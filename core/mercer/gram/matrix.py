@@ -1,0 +1,78 @@
+"""Whole kernel matrices, and their products with weights, in threaded tiles."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mercer import threads
+from mercer.arrays import Floats, Matrix
+from mercer.errors import InvalidInput
+from mercer.gram.base import Gram, tiles
+from mercer.limits import require_within
+from mercer.monitor import Monitor
+from mercer.rows import Rows
+
+SIDE = 512
+SPARSE_SIDE = 4096  # Preparing sparse targets has a fixed cost that grows with their width.
+
+
+def full_matrix(
+    gram: Gram[Any], queries: Rows | None = None, monitor: Monitor | None = None
+) -> Floats:
+    """K among the sources, exactly symmetric, or with a row for each of `queries`."""
+    height = gram.size if queries is None else len(queries)
+    subject = f"A kernel matrix of {height:,} × {gram.size:,}"
+    require_within("max_matrix_cells", height * gram.size, subject, "Send fewer rows")
+    matrix = np.empty((height, gram.size), gram.precision)
+    sources, monitor = np.arange(gram.size), monitor or Monitor()
+
+    def fill(span: slice) -> None:
+        if queries is None:
+            targets, reach = gram.subset(sources[span]), span.start
+            corner = require_finite(gram.square(sources[span]))
+            matrix[span, span] = np.where(np.tri(len(corner), dtype=bool), corner, corner.T)
+        else:
+            targets, reach = gram.prepare(queries.take(span)), gram.size
+        for tile in tiles(reach, SIDE // 2):
+            monitor.check()
+            block = require_finite(gram.block(sources[tile], targets))
+            matrix[span, tile] = block.T
+            if queries is None:
+                matrix[tile, span] = block
+
+    threads.spread(fill, tiles(height, SIDE)[::-1])
+    if queries is None:
+        np.fill_diagonal(matrix, gram.diagonal())
+    return matrix
+
+
+def product(gram: Gram[Any], weights: Matrix, queries: Rows) -> Floats:
+    """K(queries, sources) @ weights."""
+    totals = evaluate(gram, gram.function(weights.reshape(gram.size, -1)), queries)
+    return totals[:, 0] if weights.ndim == 1 else totals
+
+
+def evaluate(gram: Gram[Any], function: Callable[[Any], Floats], queries: Rows) -> Floats:
+    """One of the Gram's functions at new rows."""
+    is_dense = isinstance(queries.vectors, np.ndarray)
+    step = SIDE if is_dense and gram.cost else SPARSE_SIDE
+    if len(queries) <= step:
+        return require_finite(function(gram.prepare(queries)))
+    spans = tiles(len(queries), step)
+    try:
+        parts = threads.spread(lambda span: function(gram.prepare(queries.take(span))), spans)
+    except InvalidInput:
+        gram.prepare(queries)  # Raises the same error, with its row counted from the start.
+        raise
+    return require_finite(np.concatenate(parts))
+
+
+def require_finite(values: Floats) -> Floats:
+    if not np.isfinite(values).all():
+        raise InvalidInput(
+            "kernel_overflow",
+            "The kernel's magnitude on these rows overflows float64. Check them for huge values, "
+            "scale the features, or lower `gamma` or `degree`.",
+        )
+    return values

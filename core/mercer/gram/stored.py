@@ -1,0 +1,165 @@
+"""Kernel values that are read from memory: all of them, or those that were dear to compute."""
+
+from typing import Any
+
+import numpy as np
+
+from mercer import threads
+from mercer.arrays import Floats, Indices, Matrix
+from mercer.gram.base import TILE_CELLS, Gram, tiles
+from mercer.jit import compiled
+from mercer.rows import Rows
+
+READ_COST = 16.0
+KEEP_FROM_COST = 64.0  # Cheaper values are computed again about as fast as they are read.
+CELLS_PER_PART = 2**18
+ROWS_PER_FILL = 512
+
+
+class StoredGram(Gram[Indices]):
+    """Source j's values are row `slots[j]` of a matrix. Targets are sources, never new rows."""
+
+    cost = READ_COST
+
+    def __init__(self, matrix: Floats, roundoff: Floats | None = None) -> None:
+        self.size = matrix.shape[1]
+        self.precision = matrix.dtype.type
+        self._matrix = np.ascontiguousarray(matrix).view()
+        self._matrix.flags.writeable = False
+        self._slots = np.arange(self.size)
+        self._roundoff = roundoff
+
+    def prepare(self, queries: Rows) -> Indices:
+        raise TypeError("Stored kernel values cover only the sources.")
+
+    def subset(self, indices: Indices) -> Indices:
+        return indices
+
+    def block(self, sources: Indices, targets: Indices) -> Floats:
+        block, slots = np.empty((len(sources), len(targets)), self.precision), self._slots[sources]
+        threads.spread(
+            lambda span: _gather(self._matrix, slots[span], targets, block[span]),
+            tiles(len(sources), 1 + CELLS_PER_PART // (1 + len(targets))),
+        )
+        return block
+
+    def apply(self, sources: Indices, weights: Matrix, targets: Indices) -> Floats:
+        if weights.ndim > 1:
+            return super().apply(sources, weights, targets)
+        totals, slots = np.zeros(len(targets)), self._slots[sources]
+        parts = 1 if len(sources) * len(targets) < CELLS_PER_PART else threads.available()
+        threads.spread(
+            lambda span: _combine(self._matrix, slots, weights, targets[span], totals[span]),
+            tiles(len(targets), 1 + len(targets) // parts),
+        )
+        return totals
+
+    def diagonal(self) -> Floats:
+        return self._matrix.diagonal().astype(np.float64)
+
+    def roundoff(self) -> Floats:
+        return super().roundoff() if self._roundoff is None else self._roundoff
+
+
+class KeptGram(StoredGram):
+    """The Gram matrix among some `rows` of another, keeping those last used within a budget.
+
+    It serves one solver, and so one thread.
+    """
+
+    def __init__(self, inner: Gram[Any], rows: Indices, budget: int) -> None:
+        itemsize = np.dtype(inner.precision).itemsize
+        capacity = max(1, min(len(rows), budget // (len(rows) * itemsize)))
+        self._store = np.empty((capacity, len(rows)), inner.precision)
+        super().__init__(self._store)
+        self._inner, self._rows = inner, rows
+        self._everyone = inner.subset(rows)
+        self._slots = np.full(len(rows), -1)
+        self._owners = np.full(capacity, -1)
+        self._last_used = np.zeros(capacity, np.intp)
+        self._clock = 0
+
+    def block(self, sources: Indices, targets: Indices) -> Floats:
+        return self._inner.block(self._rows[sources], self._inner.subset(self._rows[targets]))
+
+    def square(self, indices: Indices) -> Floats:
+        """Rows that are not kept stay so: many of a working set's variables never move."""
+        is_kept = self._slots[indices] >= 0
+        kept, new = np.flatnonzero(is_kept), np.flatnonzero(~is_kept)
+        # A slot of −1 reads the store's last row, and what it gives is overwritten.
+        block = super().block(indices, indices)
+        if len(new):
+            _mirror(block, kept, new, self._inner.square(self._rows[indices[new]]).copy())
+        return block
+
+    def apply(self, sources: Indices, weights: Matrix, targets: Indices) -> Floats:
+        self._keep(sources)
+        is_kept = self._slots[sources] >= 0
+        totals = super().apply(sources[is_kept], weights[is_kept], targets)
+        if not is_kept.all():
+            others = self._inner.subset(self._rows[targets])
+            totals += self._inner.apply(self._rows[sources[~is_kept]], weights[~is_kept], others)
+        return totals
+
+    def diagonal(self) -> Floats:
+        return self._inner.diagonal()[self._rows]
+
+    def roundoff(self) -> Floats:
+        return self._inner.roundoff()[self._rows]
+
+    def _keep(self, sources: Indices) -> None:
+        """Compute the missing rows, as far as they fit in place of the least recently used."""
+        self._clock += 1
+        slots = self._slots[sources]
+        self._last_used[slots[slots >= 0]] = self._clock
+        missing = sources[slots < 0]
+        oldest = np.argsort(self._last_used, kind="stable")[: len(missing)]
+        spare = oldest[self._last_used[oldest] < self._clock]
+        missing, evicted = missing[: len(spare)], self._owners[spare]
+        self._slots[evicted[evicted >= 0]] = -1
+        self._slots[missing], self._owners[spare] = spare, missing
+        self._last_used[spare] = self._clock
+        for tile in tiles(len(missing), min(ROWS_PER_FILL, 1 + 16 * TILE_CELLS // self.size)):
+            self._store[spare[tile]] = self._inner.block(self._rows[missing[tile]], self._everyone)
+
+
+@compiled
+def _gather(matrix: Floats, slots: Indices, targets: Indices, block: Floats) -> None:
+    for source in range(len(slots)):
+        values, row = matrix[slots[source]], block[source]
+        for target in range(len(targets)):
+            row[target] = values[np.uintp(targets[target])]
+
+
+@compiled
+def _combine(
+    matrix: Floats, slots: Indices, weights: Floats, targets: Indices, totals: Floats
+) -> None:
+    """totals = Σⱼ weights[j]·matrix[slots[j], targets], in one sweep if the targets lie close."""
+    first, last = matrix.shape[1], 0
+    for target in targets:
+        first, last = min(first, target), max(last, target + 1)
+    if last - first > 3 * len(targets):
+        for source in range(len(slots)):
+            values, weight = matrix[slots[source]], weights[source]
+            for target in range(len(targets)):
+                totals[target] += weight * values[np.uintp(targets[target])]
+        return
+    sums = np.zeros(max(0, last - first))
+    for source in range(len(slots)):
+        values, weight = matrix[slots[source], first:last], weights[source]
+        for target in range(len(sums)):
+            sums[target] += weight * values[target]
+    for target in range(len(targets)):
+        totals[target] = sums[targets[target] - first]
+
+
+@compiled
+def _mirror(block: Floats, kept: Indices, new: Indices, among_new: Floats) -> None:
+    """Fill the rows `new` of a symmetric block whose rows `kept` are known."""
+    for a in range(len(new)):
+        row = block[new[a]]
+        for b in range(len(new)):
+            row[new[b]] = among_new[a, b]
+        for other in kept:
+            row[other] = block[other, new[a]]

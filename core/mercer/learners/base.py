@@ -1,0 +1,137 @@
+"""What learners are given, and what they return."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from mercer.arrays import Array, Floats, Indices, Matrix, Precision
+from mercer.errors import Notice
+from mercer.gram.base import Gram, tiles
+from mercer.gram.choice import robust_centre
+from mercer.gram.matrix import full_matrix
+from mercer.gram.stored import KEEP_FROM_COST, StoredGram
+from mercer.kernels.base import Kernel
+from mercer.kernels.vector import Linear
+from mercer.learners.expansion import Expansion
+from mercer.limits import limits
+from mercer.monitor import Monitor
+from mercer.rows import Rows
+
+OUTPUT_ROWS = 8192
+
+
+class Sample:
+    """Training rows under a resolved kernel, which about `fits` fits share, on any threads."""
+
+    def __init__(self, kernel: Kernel, rows: Rows, fits: int = 1) -> None:
+        self.kernel, self.rows, self.fits = kernel, rows, fits
+        self._grams: dict[Precision, Gram[Any]] = {}
+        self._shared: Gram[Any] | None = None
+        self._lock = threading.RLock()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Sample, (self.kernel, self.rows, self.fits)
+
+    def gram(self, precision: Precision = np.float64) -> Gram[Any]:
+        with self._lock:
+            if precision not in self._grams:
+                gram = self._grams[precision] = self.kernel.gram(self.rows, precision)
+                self._grams.setdefault(gram.precision, gram)
+            return self._grams[precision]
+
+    def fastest_gram(self, monitor: Monitor) -> Gram[Any]:
+        """In float32 if the kernel has it, and computed once for all fits if that pays."""
+        with self._lock:
+            if self._shared is None:
+                gram = self.gram(np.float32)
+                if self._pays_to_share(gram):
+                    gram = StoredGram(full_matrix(gram, monitor=monitor), gram.roundoff())
+                self._shared = gram
+            return self._shared
+
+    @cached_property
+    def centred(self) -> tuple[Sample, Floats | None]:
+        """This sample moved to the origin, and from where, if its kernel is linear.
+
+        Coefficients that sum to zero are the same for both, and offsets no longer cancel.
+        """
+        vectors = self.rows.vectors
+        if not (isinstance(self.kernel, Linear) and isinstance(vectors, np.ndarray)):
+            return self, None
+        centre = robust_centre(vectors)
+        return Sample(self.kernel, Rows(vectors - centre), self.fits), centre
+
+    def _pays_to_share(self, gram: Gram[Any]) -> bool:
+        cells, allowed = gram.size**2, limits()
+        return (
+            self.fits > 1
+            and gram.cost >= KEEP_FROM_COST
+            and cells <= allowed.max_matrix_cells
+            and cells * np.dtype(gram.precision).itemsize <= allowed.kernel_cache_bytes // 2
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """An expansion over the rows `support` of a sample, with what is known of its quality.
+
+    `fitted` holds the predictions for the rows that took part, where they came at no cost.
+    Outputs need only be good to `tolerance`. `steps` counts the solver's for each output, and
+    `state` is whatever the same learner needs to start from here.
+    """
+
+    sample: Sample
+    support: Indices
+    coefficients: Matrix
+    intercepts: Floats
+    kkt_violation: float = 0.0
+    notices: tuple[Notice, ...] = ()
+    fitted: Array | None = None
+    tolerance: float = 0.0
+    steps: tuple[int, ...] = ()
+    state: Any = None
+
+    def outputs(self, indices: Indices) -> Floats:
+        """The outputs at rows of the sample."""
+        gram = self._output_gram()
+        outputs = np.empty((len(indices), len(self.intercepts)))
+        for span in tiles(len(indices), OUTPUT_ROWS):
+            outputs[span] = gram.apply(self.support, self.coefficients, gram.subset(indices[span]))
+        outputs += self.intercepts
+        return outputs
+
+    def expansion(self) -> Expansion:
+        kernel = self.sample.kernel
+        rows = kernel.support_rows(self.sample.rows, self.support)
+        return Expansion(
+            kernel, rows, self.support, self.coefficients, self.intercepts, self.tolerance
+        )
+
+    def _output_gram(self) -> Gram[Any]:
+        if self.tolerance and len(self.support):
+            gram = self.sample.fastest_gram(Monitor())
+            roundoff = gram.roundoff()[self.support]
+            if np.sqrt(np.max(roundoff**2 @ self.coefficients**2)) <= self.tolerance:
+                return gram
+        return self.sample.gram()
+
+
+class Learner(Protocol):
+    def fit(
+        self,
+        sample: Sample,
+        targets: Array,
+        weights: Floats,
+        *,
+        start: Fit | None = None,
+        monitor: Monitor,
+    ) -> Fit:
+        """Rows of weight 0 take no part. `start` is a similar fit on the same sample."""

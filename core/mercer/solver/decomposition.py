@@ -1,0 +1,145 @@
+"""The outer loop: optimise a working set, update the gradient, and set settled variables aside."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mercer.arrays import Floats, Indices
+from mercer.gram.base import Gram
+from mercer.monitor import Monitor
+from mercer.solver.block import optimise
+from mercer.solver.problem import Problem, Solution, Variables
+from mercer.solver.working_set import Survey, adopt, choose, survey
+
+WHOLE = 256  # A problem of this size is one working set.
+FEWEST_VIOLATORS, MOST_VIOLATORS = 64, 1024
+MOST_FREE = 2560  # With more free variables than this, they compete for a place like the rest.
+INNER_REDUCTION = 0.1
+SHRINK_FROM, SHRINK_SHARE = 2000, 0.5
+PATIENCE = 2000  # Rounds without a new least violation that count as a stall.
+SAFETY = 2.0  # Measured round-off stays within this many of its estimates.
+
+
+@dataclass(frozen=True)
+class Parked:
+    """Variables set aside, whose gradient is that of the time when β was `beta`."""
+
+    indices: Indices
+    beta: Floats
+
+
+class Decomposition:
+    """One run of the solver, on one Gram matrix whose sources `rows` belong to the variables."""
+
+    def __init__(
+        self, problem: Problem, gram: Gram[Any], rows: Indices, roundoff: Floats, beta: Floats
+    ) -> None:
+        self.problem, self.gram, self.rows, self.roundoff = problem, gram, rows, roundoff
+        gradient = problem.target.copy()
+        self.all = Variables(beta, gradient, problem.lower, problem.upper, problem.groups)
+        self.all_targets = gram.subset(rows)
+        self.parked: list[Parked] = []
+        self._activate_all()
+        self.steps = 0
+        self.drift = self.noise = 0.0  # Squared round-off: of the updates so far, and of Kβ.
+        if beta.any():
+            gradient -= self._product(beta, self.all_targets)
+            self.drift = self.noise = float(np.sum((beta * roundoff[rows]) ** 2))
+
+    @property
+    def error(self) -> float:
+        """A bound on the round-off in the gradient."""
+        return SAFETY * math.sqrt(max(self.noise, self.drift / 4))
+
+    def run(self, tol: float, monitor: Monitor) -> Solution:
+        """Go on until the violation is `tol` whatever the round-off, or round-off prevents it."""
+        violators, least, waited, first = 2 * FEWEST_VIOLATORS, math.inf, 0, 0.0
+        while True:
+            state = self._survey()
+            goal = max(tol - 2 * self.error, self.error, tol / 2)
+            least, waited = (
+                min(least, state.violation),
+                0 if state.violation < least else waited + 1,
+            )
+            if state.violation <= goal or waited > PATIENCE or self._is_unbounded():
+                if not self.parked:
+                    return self._solution(state)
+                self._unpark()
+                least = math.inf if waited <= PATIENCE else 0.0
+                continue
+            first = first or state.violation
+            monitor.report(0.95 * math.log(first / state.violation) / math.log(2 * first / goal))
+            if state.settled > SHRINK_SHARE * len(self.indices) >= SHRINK_SHARE * SHRINK_FROM:
+                state = self._park(state)
+            moved = self._round(state, violators, goal, monitor)
+            waited += 0 if moved else PATIENCE
+            violators = self._next_size(violators, moved, state)
+
+    def _round(self, state: Survey, violators: int, goal: float, monitor: Monitor) -> int:
+        """Optimise one working set. Gives the number of variables that moved."""
+        size, carry_free = len(self.indices), state.free <= MOST_FREE
+        is_whole = size <= max(WHOLE, violators + state.free * carry_free)
+        if not carry_free:
+            violators = 2 * MOST_VIOLATORS
+        chosen, block = choose(self.active, state, size if is_whole else violators, carry_free)
+        gram = np.ascontiguousarray(self.gram.square(self.active_rows[chosen]))
+        tol = 0.9 * goal if is_whole else max(0.5 * goal, INNER_REDUCTION * state.violation)
+        self.steps += optimise(gram, block, state.levels, self.problem.epsilon, tol, monitor)
+
+        rows, changes, drift, growth = adopt(
+            self.active, chosen, block, self.active_rows, self.roundoff
+        )
+        self.drift, self.noise = self.drift + drift, self.noise + growth
+        self.active.gradient[:] -= self.gram.apply(rows, changes, self.targets)
+        return len(rows)
+
+    def _next_size(self, violators: int, moved: int, state: Survey) -> int:
+        """Grow while most of the violators that are offered do move, and shrink when few do."""
+        newcomers = moved - state.free
+        wanted = 2 * violators if newcomers > 0.7 * violators else 2 * newcomers
+        most = min(MOST_VIOLATORS, len(self.indices) // 8)
+        return max(FEWEST_VIOLATORS, state.free // 4, min(wanted, most))
+
+    def _survey(self) -> Survey:
+        return survey(self.active, self.problem.epsilon, len(self.problem.sums))
+
+    def _is_unbounded(self) -> bool:
+        ceiling = self.problem.ceiling
+        return ceiling < math.inf and bool(np.abs(self.active.beta).max() >= ceiling)
+
+    def _park(self, state: Survey) -> Survey:
+        stays = state.within(0.0, self.active.groups)
+        self._write_back()
+        self.parked.append(Parked(self.indices[~stays], self.all.beta.copy()))
+        self.indices, self.active = self.indices[stays], self.active.take(stays)
+        self.active_rows = self.rows[self.indices]
+        self.targets = self.gram.subset(self.active_rows)
+        return self._survey()
+
+    def _unpark(self) -> None:
+        self._write_back()
+        for parked in self.parked:
+            targets = self.gram.subset(self.rows[parked.indices])
+            self.all.gradient[parked.indices] -= self._product(self.all.beta - parked.beta, targets)
+        self.parked = []
+        self._activate_all()
+
+    def _activate_all(self) -> None:
+        self.indices, self.active = np.arange(len(self.rows)), self.all
+        self.active_rows, self.targets = self.rows, self.all_targets
+
+    def _write_back(self) -> None:
+        self.all.beta[self.indices] = self.active.beta
+        self.all.gradient[self.indices] = self.active.gradient
+
+    def _product(self, beta: Floats, targets: Any) -> Floats:
+        support = np.flatnonzero(beta)
+        return self.gram.apply(self.rows[support], beta[support], targets)
+
+    def _solution(self, state: Survey) -> Solution:
+        beta, gradient = self.all.beta, self.all.gradient
+        return Solution(
+            beta, gradient, state.levels, state.tops, state.violation, self.error, self.steps
+        )
