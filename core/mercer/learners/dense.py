@@ -16,7 +16,7 @@ def kernel_matrix(sample: Sample, rows: Indices, method: str, monitor: Monitor) 
     """The float64 matrix among `rows`, or a refusal if `method` could not hold it."""
     subject, remedy = f"Exact {method} on {len(rows):,} rows", "Set `approximate`"
     require_within("max_matrix_cells", len(rows) ** 2, subject, remedy)
-    require_within("max_memory_bytes", 8 * len(rows) ** 2, subject, remedy)
+    require_within("max_memory_bytes", 12 * len(rows) ** 2, subject, remedy)
     gram = sample.gram(np.float64)
     targets = gram.subset(rows)
     matrix = np.empty((len(rows), len(rows)))

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import get_lapack_funcs
 
+from mercer import threads
 from mercer.arrays import Floats
+from mercer.gram.base import TILE_CELLS, tiles
 from mercer.monitor import Monitor
 
 Operator = Callable[[Floats], Floats]
 
-_PANEL = 1024
+_PANEL = 256
 
 
 def conjugate_gradients(
@@ -48,23 +51,39 @@ def conjugate_gradients(
     return None
 
 
-def cholesky_in_place(matrix: Floats, monitor: Monitor) -> None:
+def cholesky_in_place(matrix: Floats, monitor: Monitor) -> Floats:
     """Overwrite just the lower triangle with L, where LLᵀ = `matrix`, or raise LinAlgError."""
-    size = len(matrix)
-    for start in range(0, size, _PANEL):
-        monitor.report(start / size)
-        columns = slice(start, start + _PANEL)
-        done, corner = matrix[columns, :start], matrix[columns, columns]
-        root = np.linalg.cholesky(corner - done @ done.T if start else corner)
+    (invert,) = get_lapack_funcs(("trtri",), (matrix,))
+
+    def eliminate(columns: slice, inverse: Floats, rows: slice) -> None:
+        done = slice(columns.start)
+        rest = matrix[rows, columns] - matrix[rows, done] @ matrix[columns, done].T
+        matrix[rows, columns] = rest @ inverse.T
+
+    panels = tiles(len(matrix), _PANEL)
+    for number, columns in enumerate(panels, start=1):
+        monitor.report(columns.start / len(matrix))
+        done, corner = matrix[columns, : columns.start], matrix[columns, columns]
+        root = np.linalg.cholesky(corner - done @ done.T if done.size else corner)
         np.copyto(corner, root, where=np.tri(len(root), dtype=bool))
-        if len(below := matrix[start + _PANEL :, columns]):
-            below -= matrix[start + _PANEL :, :start] @ done.T
-            below[:] = solve_triangular(root, below.T, lower=True, check_finite=False).T
+        if below := panels[number:]:
+            threads.spread(partial(eliminate, columns, invert(root, lower=True)[0]), below)
+    return matrix
 
 
 def solve_factored(factor: Floats, right: Floats) -> Floats:
-    """(LLᵀ)⁻¹·right, for L in the lower triangle of `factor`."""
-    return np.asarray(lapack.dpotrs(factor.T, right, lower=False)[0])
+    """(LLᵀ)⁻¹·right, for L in the lower triangle of `factor`, and in its precision."""
+    scales = np.abs(right).max(axis=0) + np.finfo(np.float64).tiny  # float32 has a narrow range.
+    scaled = (right / scales).astype(factor.dtype)
+    (substitute,) = get_lapack_funcs(("trtrs",), (factor,))
+    halfway, _ = substitute(factor.T, scaled, trans=1)
+    return np.asarray(substitute(factor.T, halfway)[0] * scales)
+
+
+def spread_product(matrix: Floats, vectors: Floats) -> Floats:
+    """`matrix @ vectors`, on all threads if it is large."""
+    spans = tiles(len(matrix), 1 + TILE_CELLS // matrix.shape[1])
+    return np.concatenate(threads.spread(lambda span: matrix[span] @ vectors, spans))
 
 
 def column_dots(left: Floats, right: Floats) -> Floats:

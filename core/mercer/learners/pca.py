@@ -4,10 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mercer import threads
 from mercer.arrays import Array, Floats
 from mercer.errors import InvalidInput, Notice
 from mercer.learners.base import Fit, Sample
+from mercer.learners.definiteness import indefinite_notices
 from mercer.learners.dense import kernel_matrix
+from mercer.learners.linear_systems import spread_product
 from mercer.learners.spectrum import dense_eigenpairs, lanczos_eigenpairs
 from mercer.monitor import Monitor
 
@@ -24,6 +27,7 @@ class KernelPCA:
 
     components: int = 2
 
+    @threads.serial_blas()
     def fit(
         self,
         sample: Sample,
@@ -50,7 +54,9 @@ class KernelPCA:
         intercepts = -means @ coefficients
         if centre is not None:
             intercepts -= centre @ (sample.rows.vectors[rows].T @ coefficients)
-        return self.padded(Fit(sample, rows, coefficients, intercepts))
+        return self.padded(
+            Fit(sample, rows, coefficients, intercepts, 0, indefinite_notices(sample))
+        )
 
     def require_enough(self, count: int, what: str) -> None:
         if self.components > count:
@@ -91,7 +97,7 @@ class KernelPCA:
 
         def multiply(vectors: Floats) -> Floats:
             centred = roots * (vectors - roots * (roots.T @ vectors))
-            images = (centred.T @ matrix).T
+            images = spread_product(matrix, centred)
             return np.asarray(roots * (images - shares @ images))
 
         found = lanczos_eigenpairs(multiply, len(matrix), self.components, monitor)
@@ -105,7 +111,7 @@ class KernelPCA:
 
 
 def orientation(coordinates: Floats) -> Floats:
-    """For each column, the sign of its largest entry: the first, if round-off is all that differs."""
+    """For each column, the sign of its largest entry: the first, of any that tie."""
     sizes = np.abs(coordinates)
     furthest = (sizes >= (1 - 1e-9) * sizes.max(axis=0)).argmax(axis=0)
     return np.where(coordinates[furthest, np.arange(len(furthest))] < 0, -1.0, 1.0)

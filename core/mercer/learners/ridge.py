@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy.linalg import blas, lapack, lstsq, solve_triangular
+from scipy.linalg import blas, lapack, lstsq
 
+from mercer import threads
 from mercer.arrays import Array, Floats, Indices
 from mercer.learners.base import Fit, Sample
+from mercer.learners.definiteness import indefinite_notices
 from mercer.learners.dense import kernel_matrix
 from mercer.learners.linear_systems import (
     Operator,
@@ -16,6 +20,7 @@ from mercer.learners.linear_systems import (
     column_dots,
     conjugate_gradients,
     solve_factored,
+    spread_product,
 )
 from mercer.learners.voting import pairs
 from mercer.limits import require_within
@@ -25,7 +30,7 @@ _TOL = 1e-11
 _ROWS_PER_STEP = 30
 """Factorising n rows takes about as long as n/30 products with their matrix."""
 
-_FEWEST_STEPS = 30
+_FEWEST_STEPS = 24
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Ridge:
     alpha: float = 1.0
     classes: int | None = None
 
+    @threads.serial_blas()
     def fit(
         self,
         sample: Sample,
@@ -77,7 +83,8 @@ class Ridge:
             halves = coefficients / 2
             coefficients = halves.take(second, axis=1) - halves.take(first, axis=1)
         intercepts = np.zeros(coefficients.shape[1])
-        return Fit(sample, support, coefficients, intercepts, error, fitted=fitted)
+        notices = indefinite_notices(sample)
+        return Fit(sample, support, coefficients, intercepts, error, notices, fitted)
 
     def require_room(self, support: int) -> None:
         if self.classes is not None:
@@ -101,13 +108,12 @@ class _System:
         """The solution by the cheapest method that works, and its largest residual."""
         building, solving = monitor.split([1, 2])
         matrix = self._matrix(building)
-        solution = self._iterate(matrix, right, solving)
+        solution = _iterate(matrix, right, solving)
         if solution is not None:
-            return solution, _relative(matrix @ solution - right, right)
+            return solution, _relative(spread_product(matrix, solution) - right, right)
         diagonal = matrix.diagonal().copy()
         try:
-            cholesky_in_place(matrix, solving)
-            solution = solve_factored(matrix, right)
+            solution = solve_factored(cholesky_in_place(matrix, solving), right)
         except np.linalg.LinAlgError:
             solution = _solve_indefinite(self._matrix(solving), right)
         # The factor took only the lower triangle.
@@ -119,41 +125,48 @@ class _System:
         matrix.flat[:: len(matrix) + 1] += self.ridge
         return matrix
 
-    def _iterate(self, matrix: Floats, right: Floats, monitor: Monitor) -> Floats | None:
-        """Conjugate gradients, for as long as they promise to cost less than a factorisation."""
-        steps = len(matrix) // (_ROWS_PER_STEP + 4 * right.shape[1])
-        if steps < _FEWEST_STEPS:
-            return None
-        try:
-            precondition = self._preconditioner(matrix)
-        except np.linalg.LinAlgError:
-            return None
-        return conjugate_gradients(
-            lambda vectors: (vectors.T @ matrix).T,
-            precondition,
-            right,
-            _TOL,
-            steps,
-            monitor,
-        )
 
-    def _preconditioner(self, matrix: Floats) -> Operator:
-        """(FᵀF + D)⁻¹ by Woodbury's identity: FᵀF has low rank, and D completes the diagonal."""
-        size = len(matrix)
-        chosen = np.random.default_rng(0).choice(size, int(5 * size**0.5), replace=False)
-        strip = matrix[chosen]
-        root = np.linalg.cholesky(strip[:, chosen])
-        factor = solve_triangular(root, strip, lower=True, check_finite=False)
-        rest = np.maximum(matrix.diagonal() - column_dots(factor, factor), self.ridge)
-        scales = rest[:, None] ** -0.5
-        factor *= scales.T
-        core = np.linalg.cholesky(factor @ factor.T + np.eye(len(factor)))
+def _iterate(matrix: Floats, right: Floats, monitor: Monitor) -> Floats | None:
+    """Conjugate gradients, for as long as they promise to cost less than a float64 factorisation.
 
-        def precondition(vectors: Floats) -> Floats:
-            scaled = scales * vectors
-            return scales * (scaled - factor.T @ solve_factored(core, factor @ scaled))
+    A preconditioner of low rank suits a large α, and a float32 factorisation a smaller one.
+    """
+    steps = len(matrix) // (_ROWS_PER_STEP + 4 * right.shape[1])
+    if steps < _FEWEST_STEPS:
+        return None
+    multiply = partial(spread_product, matrix)
+    for build in (_low_rank_inverse, _float32_inverse):
+        with suppress(np.linalg.LinAlgError), np.errstate(over="ignore", invalid="ignore"):
+            precondition = build(matrix, monitor)
+            solution = conjugate_gradients(multiply, precondition, right, _TOL, steps, monitor)
+            if solution is not None:
+                return solution
+    return None
 
-        return precondition
+
+def _low_rank_inverse(matrix: Floats, monitor: Monitor) -> Operator:
+    """(FFᵀ + D)⁻¹ by Woodbury's identity, for a Nyström factor F and the diagonal D it leaves."""
+    size = len(matrix)
+    chosen = np.random.default_rng(0).choice(size, int(4 * size**0.5), replace=False)
+    strip = matrix[chosen]
+    whitening, _ = lapack.dtrtri(np.linalg.cholesky(strip[:, chosen]), lower=True)
+    factor = spread_product(strip.T, whitening.T)
+    rest = matrix.diagonal() - column_dots(factor.T, factor.T)
+    rest[chosen] = np.median(rest)
+    scales = np.maximum(rest, _TOL * matrix.diagonal())[:, None] ** -0.5
+    factor *= scales
+    monitor.check()
+    core = np.linalg.cholesky(factor.T @ factor + np.eye(len(chosen)))
+
+    def precondition(vectors: Floats) -> Floats:
+        scaled = scales * vectors
+        return np.asarray(scales * (scaled - factor @ solve_factored(core, factor.T @ scaled)))
+
+    return precondition
+
+
+def _float32_inverse(matrix: Floats, monitor: Monitor) -> Operator:
+    return partial(solve_factored, cholesky_in_place(matrix.astype(np.float32), monitor))
 
 
 def _solve_indefinite(matrix: Floats, right: Floats) -> Floats:
