@@ -17,6 +17,7 @@ class Limits(BaseSettings):
 
     max_body_bytes: PositiveInt = Field(GIB, description="bytes, once inflated")
     max_rows: PositiveInt = Field(5_000_000, description="rows")
+    max_columns: PositiveInt = Field(100_000, description="columns")
     max_classes: PositiveInt = Field(300, description="classes")
     max_width: PositiveInt = Field(10_000_000, description="features, once encoded")
     max_string_length: PositiveInt = Field(100_000, description="characters")

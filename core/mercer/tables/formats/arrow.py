@@ -1,0 +1,93 @@
+"""Arrow's tables as ours: Parquet files, and frames such as Polars'."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from mercer.arrays import Array, Floats, Indices
+from mercer.limits import require_within
+from mercer.tables.column import Cells, Column, Numbers, column_of
+from mercer.tables.formats.unpacking import unreadable
+from mercer.tables.table import Table, header_of, require_size, table_of
+
+_FEW_ROWS = 64
+
+
+def read_parquet(content: bytes) -> Table:
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        file = ParquetFile(pa.BufferReader(content))
+        facts = file.metadata
+        require_size(facts.num_rows, facts.num_columns, "The file")
+        inflated = sum(facts.row_group(at).total_byte_size for at in range(facts.num_row_groups))
+        require_within("max_body_bytes", inflated, "The file")
+        # As dictionaries, repeated strings take no more room than they do in the file.
+        texts = [column.path for column in file.schema if column.physical_type == "BYTE_ARRAY"]
+        file = ParquetFile(pa.BufferReader(content), metadata=facts, read_dictionary=texts)
+        return from_frame(file.read())
+    except (pa.ArrowException, OSError, OverflowError, UnicodeDecodeError) as error:
+        raise unreadable("Parquet", error) from error
+
+
+def from_frame(frame: Any) -> Table:
+    table = frame if isinstance(frame, pa.Table) else pa.table(frame)
+    require_size(table.num_rows, table.num_columns, "The table")
+    pairs = zip(header_of(table.column_names), table.columns, strict=True)
+    columns = [_column(*pair) for pair in pairs if not pair[0].startswith("__index_level_")]
+    types = set(table.schema.types)
+    if types == {pa.float32()} and columns:
+        names = tuple(column.name for column in columns)
+        matrix = np.array([column.numbers() for column in columns], dtype=np.float32).T
+        return Table((len(matrix), len(names)), names, matrix)
+    return table_of(columns)
+
+
+def _column(name: str, array: pa.ChunkedArray) -> Column:
+    kind = array.type
+    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        return Numbers(name, None, to_floats(array))
+    if pa.types.is_integer(kind):
+        if array.null_count:
+            return Numbers(name, None, to_floats(array), whole=True)
+        return Numbers(name, None, _to_numpy(array))
+    if pa.types.is_nested(kind) or pa.types.is_null(kind):
+        return column_of(name, array.to_pylist())
+    if pa.types.is_timestamp(kind):
+        array = array.cast(pa.timestamp("us"), safe=False)
+    values, codes = _distinct(array)
+    levels = column_of(name, values).cells
+    return Cells(name, None, levels.levels, levels.codes[codes])
+
+
+def to_floats(array: pa.ChunkedArray) -> Floats:
+    """Numbers as float64, with NaN for nulls."""
+    return _to_numpy(array if array.type == pa.float64() else array.cast(pa.float64(), safe=False))
+
+
+def _to_numpy(array: pa.ChunkedArray) -> Array:
+    values: Array = array.to_numpy()
+    return values
+
+
+def distinct_texts(array: pa.ChunkedArray) -> tuple[list[str], Indices]:
+    """Strings, and each row's place among them. Only of many rows are they made distinct."""
+    if len(array) <= _FEW_ROWS:
+        return array.to_pylist(), np.arange(len(array))
+    return _distinct(array)
+
+
+def _distinct(array: pa.ChunkedArray) -> tuple[list[Any], Indices]:
+    if not len(array):
+        return [], np.zeros(0, dtype=np.intp)
+    encoded = array.dictionary_encode().combine_chunks()
+    values, indices = encoded.dictionary.to_pylist(), encoded.indices
+    if indices.null_count:
+        indices = indices.cast(pa.int64()).fill_null(len(values))
+        values.append(None)
+    codes = indices.to_numpy().astype(np.intp)
+    used = np.bincount(codes, minlength=len(values)) > 0
+    if used.all():
+        return values, codes
+    return [values[at] for at in used.nonzero()[0]], (used.cumsum() - 1)[codes]

@@ -1,0 +1,88 @@
+"""Numbers as people write them: either decimal mark, grouped thousands, currency and percent."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+from mercer.tables.spelling import BOOLEANS, NUMBER_GAPS
+
+Mark: TypeAlias = Literal[".", ","]
+"""A decimal mark."""
+
+MARKS: tuple[Mark, ...] = (".", ",")
+
+_SIGNS = str.maketrans({"−": "-", "’": "'", "\u00a0": " ", "\u202f": " ", "\u2009": " "})
+_DRESSED = re.compile(r"(\()?([+-]?)[$€£¥₹]? ?([+-]?[\d.,][\d.,' eE+-]*?) ?([$€£¥₹%]?)(?(1)\))")
+_LONGEST = 400  # The largest float, written out in full.
+
+
+def _grammar(mark: str, separators: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{separators}]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}"
+    digits = rf"(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+"
+    return re.compile(rf"[+-]?(?:{digits})(?:[eE][+-]?\d+)?", re.ASCII)
+
+
+_GRAMMARS = {".": _grammar(".", ",' "), ",": _grammar(",", ".' ")}
+_TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+_WORDS = (
+    dict.fromkeys(NUMBER_GAPS, math.nan)
+    | {word: float(truth) for word, truth in BOOLEANS.items()}
+    | {sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")}
+)
+
+
+def parse_number(text: str, mark: Mark) -> float | None:
+    """The number in stripped `text`: NaN for a gap, and None for anything else."""
+    if _GRAMMARS[mark].fullmatch(text):
+        return _convert(text, mark)
+    if (word := _WORDS.get(text.lower())) is not None or len(text) > _LONGEST:
+        return word
+    dressed = _DRESSED.fullmatch(text.translate(_SIGNS))
+    if not dressed or not _GRAMMARS[mark].fullmatch(bare := dressed[2] + dressed[3]):
+        return None
+    number = _convert(bare, mark)
+    if number is None:
+        return None
+    if dressed[4] == "%":
+        number /= 100
+    return -number if dressed[1] else number
+
+
+def _convert(numeral: str, mark: Mark) -> float | None:
+    try:
+        return float(numeral.translate(_TO_PLAIN[mark]))
+    except ValueError:  # Indian grouping has commas, so it cannot have a decimal comma.
+        return None
+
+
+def is_number(text: str) -> bool:
+    """Whether `text` is a number, and no gap, under either mark."""
+    numbers = (parse_number(text, mark) for mark in MARKS)
+    return any(number is not None and not math.isnan(number) for number in numbers)
+
+
+def is_ambiguous(text: str) -> bool:
+    """Whether `text` is two different numbers under the two marks, as "1,234" is."""
+    if "." not in text and "," not in text:
+        return False
+    point, comma = (parse_number(text, mark) for mark in MARKS)
+    return point is not None and comma is not None and abs(point - comma) > 0
+
+
+def shown_mark(texts: Iterable[str], enough: int = 20) -> Mark | None:
+    """The decimal mark that most of the first `enough` telling texts show."""
+    votes = []
+    for text in texts:
+        if "." in text or "," in text:
+            fitting = [mark for mark in MARKS if parse_number(text, mark) is not None]
+            if len(fitting) == 1:
+                votes.append(fitting[0])
+                if len(votes) == enough:
+                    break
+    return max(MARKS, key=votes.count) if votes else None
+
+
+def is_code(text: str) -> bool:
+    """Whether `text` is digits that a number would not keep: a leading zero, or too many."""
+    return text.isdigit() and len(text) > 1 and (text[0] == "0" or len(text) > 15)
