@@ -53,6 +53,7 @@ class Trial(_Record):
     parameters: Parameters
     score: float | None = Field(description="The mean of `fold_scores`; null if a fit failed.")
     fold_scores: list[float] = Field(description="Fewer than the folds if it was dropped early.")
+    screened: bool | None = _omissible("True if it was only scored on a sample of the rows.")
     error: str | None = _omissible("Why it could not be fitted.")
 
 

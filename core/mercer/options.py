@@ -20,6 +20,7 @@ from pydantic import (
 
 from mercer.errors import InvalidInput, MercerError
 from mercer.kernels import AnyKernel
+from mercer.limits import require_within
 
 Task: TypeAlias = Literal["classification", "regression", "outlier", "embedding"]
 Method: TypeAlias = Literal["svm", "ridge"]
@@ -118,12 +119,12 @@ class TrainOptions(_Strict):
     )
     features: Values[str] | None = Field(None, description="The columns to use; by default all.")
     ignore: list[str] | None = Field(None, description="Columns to leave out.")
-    class_weight: dict[str, NonNegativeFloat] | Literal["balanced"] | None = Field(
+    class_weight: dict[str, PositiveFloat] | Literal["balanced"] | None = Field(
         None, description='A weight for each class named, or "balanced".'
     )
     sample_weight: str | None = Field(None, description="The column that weights the rows.")
     probability: bool = Field(False, description="Calibrate probabilities on held-out folds.")
-    cv: int | None = Field(None, ge=2, description="A number of folds, for held-out metrics.")
+    cv: int | None = Field(None, ge=2, le=1000, description="A number of folds, to score held out.")
     groups: str | None = Field(None, description="A column whose equal values stay in one fold.")
     tune: bool | Grid = Field(False, description="`true` to search, or a grid to try in full.")
     metric: MetricName | None = Field(
@@ -204,6 +205,24 @@ class TrainOptions(_Strict):
         _refuse(fixed, "when the grid in `tune` varies it too")
         if isinstance(self.tune, Grid) and not self.axes:
             raise no_effect("tune", "with an empty grid")
+        return self
+
+    @model_validator(mode="after")
+    def _refuse_what_cannot_be_done(self) -> Self:
+        if self.metric == "log_loss" and not self.probability:
+            raise InvalidInput("invalid_option", "`metric` log_loss needs `probability` to be set.")
+        if self.approximate and (
+            self.task == "outlier"
+            or "nu" in self._given()
+            or math.inf in self.axes.get("C", [self.C])
+        ):
+            raise InvalidInput(
+                "invalid_option",
+                "`approximate` does not apply to `nu`, outliers or the hard margin. "
+                "Leave it out, or use a finite `C`.",
+            )
+        candidates = math.prod(map(len, self.axes.values()))
+        require_within("max_grid_size", candidates, "The grid in `tune`", "Try fewer values")
         return self
 
 

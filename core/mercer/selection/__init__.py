@@ -1,0 +1,1 @@
+"""Choosing and judging models: folds, metrics, calibration and tuning."""
