@@ -11,10 +11,15 @@ from mercer_service.settings import Settings
 KEY_FILE = "api-key"
 
 
+def configured_key(settings: Settings) -> str | None:
+    """`MERCER_API_KEY`, without the newline that a file of secrets leaves on it."""
+    return (settings.api_key.get_secret_value().strip() or None) if settings.api_key else None
+
+
 def existing_key(settings: Settings) -> str | None:
     """The key, if one is configured or was generated earlier."""
-    if settings.api_key is not None:
-        return settings.api_key.get_secret_value().strip() or None
+    if key := configured_key(settings):
+        return key
     try:
         return (settings.data_dir / KEY_FILE).read_text().strip() or None
     except FileNotFoundError:
@@ -40,7 +45,7 @@ def ensure_key(settings: Settings) -> str:
 
 def required_key(settings: Settings, host: str) -> str | None:
     """The key that a server listening on `host` asks for: on loopback, only a configured one."""
-    return None if settings.api_key is None and is_loopback(host) else ensure_key(settings)
+    return configured_key(settings) if is_loopback(host) else ensure_key(settings)
 
 
 def is_loopback(host: str) -> bool:

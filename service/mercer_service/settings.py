@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from mercer.limits import GIB
+from mercer.limits import GIB, limits
 
 
 class Settings(BaseSettings):
@@ -65,3 +65,13 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="At `info` every request is logged; at `warning`, only failures."
     )
+
+
+def load_settings() -> Settings:
+    """The environment's settings. A wrong setting or limit is a `ValueError` that names it."""
+    try:
+        limits()
+        return Settings()
+    except ValidationError as error:
+        faults = (f"MERCER_{str(f['loc'][0]).upper()}: {f['msg']}." for f in error.errors())
+        raise ValueError(" ".join(faults)) from None
