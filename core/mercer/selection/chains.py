@@ -82,7 +82,7 @@ def _score(folds: Folds, chain: Chain, fit: Fit, units: Units) -> Metrics:
     dataset, rows = folds.dataset, folds.held_out[chain.fold]
     calibration = None
     if chain.metric == "log_loss":
-        # Two numbers for each pair are fitted to the rows that they score, for all candidates alike.
+        # The sigmoids are fitted to the rows that they score, which flatters all candidates alike.
         penalties = dataset.penalties(dataset.weights)[rows]
         classes = len(dataset.labels)
         calibration = Calibration.learn(

@@ -86,7 +86,7 @@ def _has(kernel: Kernel, name: str) -> bool:
 
 
 def _written_with(kernel: Kernel, chosen: Mapping[str, Any]) -> dict[str, Any]:
-    """The kernel as a user would write it, with `chosen` set on each part that has the parameter."""
+    """The kernel as a user would write it, with `chosen` set on each part that takes it."""
     written = {name: getattr(kernel, name) for name in {"type", *kernel.model_fields_set}}
     if parts := [_written_with(part, chosen) for part in kernel.parts]:
         return written | ({"kernels": parts} if "kernels" in written else {"base": parts[0]})

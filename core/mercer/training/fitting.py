@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from mercer.card import Approximation, Card, CardMetrics, Metrics, Tuning
-from mercer.errors import Notice
 from mercer.kernels import Kernel
 from mercer.learners.base import Fit, Sample
 from mercer.model import Model
