@@ -2,19 +2,14 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs
+from scipy.linalg import cholesky, get_lapack_funcs
 
-from mercer import threads
 from mercer.arrays import Floats
-from mercer.gram.base import TILE_CELLS, tiles
 from mercer.monitor import Monitor
 
 Operator = Callable[[Floats], Floats]
-
-_PANEL = 256
 
 
 def conjugate_gradients(
@@ -51,39 +46,16 @@ def conjugate_gradients(
     return None
 
 
-def cholesky_in_place(matrix: Floats, monitor: Monitor) -> Floats:
-    """Overwrite just the lower triangle with L, where LLᵀ = `matrix`, or raise LinAlgError."""
-    (invert,) = get_lapack_funcs(("trtri",), (matrix,))
-
-    def eliminate(columns: slice, inverse: Floats, rows: slice) -> None:
-        done = slice(columns.start)
-        rest = matrix[rows, columns] - matrix[rows, done] @ matrix[columns, done].T
-        matrix[rows, columns] = rest @ inverse.T
-
-    panels = tiles(len(matrix), _PANEL)
-    for number, columns in enumerate(panels, start=1):
-        monitor.report(columns.start / len(matrix))
-        done, corner = matrix[columns, : columns.start], matrix[columns, columns]
-        root = np.linalg.cholesky(corner - done @ done.T if done.size else corner)
-        np.copyto(corner, root, where=np.tri(len(root), dtype=bool))
-        if below := panels[number:]:
-            threads.spread(partial(eliminate, columns, invert(root, lower=True)[0]), below)
-    return matrix
+def inverse_of(matrix: Floats) -> Operator:
+    """Multiplication by the inverse of a positive definite matrix, or LinAlgError."""
+    root = cholesky(matrix.T, lower=True, check_finite=False)
+    return lambda right: substitute(root, substitute(root, right), transposed=True)
 
 
-def solve_factored(factor: Floats, right: Floats) -> Floats:
-    """(LLᵀ)⁻¹·right, for L in the lower triangle of `factor`, and in its precision."""
-    scales = np.abs(right).max(axis=0) + np.finfo(np.float64).tiny  # float32 has a narrow range.
-    scaled = (right / scales).astype(factor.dtype)
-    (substitute,) = get_lapack_funcs(("trtrs",), (factor,))
-    halfway, _ = substitute(factor.T, scaled, trans=1)
-    return np.asarray(substitute(factor.T, halfway)[0] * scales)
-
-
-def spread_product(matrix: Floats, vectors: Floats) -> Floats:
-    """`matrix @ vectors`, on all threads if it is large."""
-    spans = tiles(len(matrix), 1 + TILE_CELLS // matrix.shape[1])
-    return np.concatenate(threads.spread(lambda span: matrix[span] @ vectors, spans))
+def substitute(root: Floats, right: Floats, *, transposed: bool = False) -> Floats:
+    """L⁻¹·right, or L⁻ᵀ·right, for a lower triangular L."""
+    (solve,) = get_lapack_funcs(("trtrs",), (root,))
+    return np.asarray(solve(root, right, lower=True, trans=transposed)[0])
 
 
 def column_dots(left: Floats, right: Floats) -> Floats:

@@ -9,9 +9,8 @@ from mercer.arrays import Array, Floats
 from mercer.errors import InvalidInput, Notice
 from mercer.learners.base import Fit, Sample
 from mercer.learners.definiteness import indefinite_notices
-from mercer.learners.dense import kernel_matrix
-from mercer.learners.linear_systems import spread_product
 from mercer.learners.spectrum import dense_eigenpairs, lanczos_eigenpairs
+from mercer.learners.symmetric import Symmetric
 from mercer.monitor import Monitor
 
 _ROUNDOFF = 1e-13
@@ -41,7 +40,7 @@ class KernelPCA:
         self.require_enough(len(rows), "rows")
         building, solving = monitor.split([1, 1])
         centred, centre = sample.centred
-        matrix = kernel_matrix(centred, rows, "kernel PCA", building)
+        matrix = Symmetric.of_kernel(centred, rows, "kernel PCA", building)
         shares = weights[rows] / weights.sum()
         means, magnitude = matrix @ shares, float(np.abs(matrix.diagonal()).max())
         variances, vectors = self._eigenpairs(matrix, shares, means, solving)
@@ -90,24 +89,25 @@ class KernelPCA:
         )
 
     def _eigenpairs(
-        self, matrix: Floats, shares: Floats, means: Floats, monitor: Monitor
+        self, matrix: Symmetric, shares: Floats, means: Floats, monitor: Monitor
     ) -> tuple[Floats, Floats]:
         """Those of √p·K̃·√p, for the rows' shares p of the weight and K̃ centred on their mean."""
         roots = np.sqrt(shares)[:, None]
 
         def multiply(vectors: Floats) -> Floats:
             centred = roots * (vectors - roots * (roots.T @ vectors))
-            images = spread_product(matrix, centred)
+            images = matrix @ centred
             return np.asarray(roots * (images - shares @ images))
 
         found = lanczos_eigenpairs(multiply, len(matrix), self.components, monitor)
         if found is not None:
             return found
-        matrix -= means
-        matrix -= means[:, None] - shares @ means
-        matrix *= roots
-        matrix *= roots.T
-        return dense_eigenpairs(matrix, self.components)
+        full = matrix.full()
+        full -= means
+        full -= means[:, None] - shares @ means
+        full *= roots
+        full *= roots.T
+        return dense_eigenpairs(full, self.components)
 
 
 def orientation(coordinates: Floats) -> Floats:

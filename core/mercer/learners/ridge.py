@@ -4,29 +4,22 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
-from scipy.linalg import blas, lapack, lstsq
+from scipy.linalg import lapack, lstsq
 
 from mercer import threads
 from mercer.arrays import Array, Floats, Indices
 from mercer.learners.base import Fit, Sample
 from mercer.learners.definiteness import indefinite_notices
-from mercer.learners.dense import kernel_matrix
-from mercer.learners.linear_systems import (
-    Operator,
-    cholesky_in_place,
-    column_dots,
-    conjugate_gradients,
-    solve_factored,
-    spread_product,
-)
+from mercer.learners.linear_systems import Operator, column_dots, conjugate_gradients, inverse_of
+from mercer.learners.symmetric import Symmetric
 from mercer.learners.voting import pairs
 from mercer.limits import require_within
 from mercer.monitor import Monitor
 
-_TOL = 1e-11
+_TOL = 1e-10
+_JITTER = 1e-3
 _ROWS_PER_STEP = 30
 """Factorising n rows takes about as long as n/30 products with their matrix."""
 
@@ -56,11 +49,13 @@ class Ridge:
     ) -> Fit:
         rows = np.flatnonzero(weights)
         self.require_room(len(rows))
-        system = _System(sample, rows, self.alpha / weights[rows])
-        columns = self.columns(targets[rows])
-        coefficients, violation = system.solve(columns, monitor)
+        ridge, columns = self.alpha / weights[rows], self.columns(targets[rows])
+        system = _System(sample, rows, ridge, monitor)
+        coefficients = system.solve(columns)
+        residuals = system.matrix @ coefficients - columns
+        violation = float(np.abs(residuals).max() / (np.abs(columns).max() or 1))
         outputs = np.zeros((len(sample), columns.shape[1]))
-        outputs[rows] = columns - system.ridge[:, None] * coefficients
+        outputs[rows] = columns + residuals - ridge[:, None] * coefficients
         return self.fit_from(sample, rows, coefficients, outputs, violation)
 
     def columns(self, targets: Array) -> Floats:
@@ -96,83 +91,61 @@ class Ridge:
             )
 
 
-@dataclass(frozen=True)
 class _System:
     """K + diag(ridge), among some rows of a sample."""
 
-    sample: Sample
-    rows: Indices
-    ridge: Floats
+    def __init__(self, sample: Sample, rows: Indices, ridge: Floats, monitor: Monitor) -> None:
+        building, self._monitor = monitor.split([1, 1])
+        self._sample, self._rows, self._ridge = sample, rows, ridge
+        self.matrix = Symmetric.of_kernel(sample, rows, "kernel ridge", building)
+        self.matrix.add_to_diagonal(ridge)
 
-    def solve(self, right: Floats, monitor: Monitor) -> tuple[Floats, float]:
-        """The solution by the cheapest method that works, and its largest residual."""
-        building, solving = monitor.split([1, 2])
-        matrix = self._matrix(building)
-        solution = _iterate(matrix, right, solving)
-        if solution is not None:
-            return solution, _relative(spread_product(matrix, solution) - right, right)
-        diagonal = matrix.diagonal().copy()
-        try:
-            solution = solve_factored(cholesky_in_place(matrix, solving), right)
-        except np.linalg.LinAlgError:
-            solution = _solve_indefinite(self._matrix(solving), right)
-        # The factor took only the lower triangle.
-        np.fill_diagonal(matrix, diagonal)
-        return solution, _relative(blas.dsymm(1.0, matrix.T, solution, lower=True) - right, right)
+    def solve(self, right: Floats) -> Floats:
+        """The solution, by the cheapest method that works."""
+        if (solution := self._iterate(right)) is not None:
+            return solution
+        with suppress(np.linalg.LinAlgError):
+            factor = self.matrix.cholesky(np.float64, self._monitor)
+            solution = factor.solve(right)
+            return solution + factor.solve(right - self.matrix @ solution)
+        work = 64 * len(right)
+        *_, solution, singular = lapack.dsysv(self.matrix.full().T, right, work, overwrite_a=True)
+        return np.asarray(lstsq(self.matrix.full(), right)[0] if singular else solution)
 
-    def _matrix(self, monitor: Monitor) -> Floats:
-        matrix = kernel_matrix(self.sample, self.rows, "kernel ridge", monitor)
-        matrix.flat[:: len(matrix) + 1] += self.ridge
-        return matrix
+    def _iterate(self, right: Floats) -> Floats | None:
+        """Conjugate gradients, while they promise to cost less than a float64 factorisation.
 
-
-def _iterate(matrix: Floats, right: Floats, monitor: Monitor) -> Floats | None:
-    """Conjugate gradients, for as long as they promise to cost less than a float64 factorisation.
-
-    A preconditioner of low rank suits a large α, and a float32 factorisation a smaller one.
-    """
-    steps = len(matrix) // (_ROWS_PER_STEP + 4 * right.shape[1])
-    if steps < _FEWEST_STEPS:
+        A preconditioner of low rank suits a large α, and a float32 factorisation a smaller one.
+        """
+        steps = len(right) // (_ROWS_PER_STEP + 4 * right.shape[1])
+        if steps < _FEWEST_STEPS:
+            return None
+        for build in (self._low_rank_inverse, self._float32_inverse):
+            with suppress(np.linalg.LinAlgError), np.errstate(over="ignore", invalid="ignore"):
+                solution = conjugate_gradients(
+                    self.matrix.__matmul__, build(), right, _TOL, steps, self._monitor
+                )
+                if solution is not None:
+                    return solution
         return None
-    multiply = partial(spread_product, matrix)
-    for build in (_low_rank_inverse, _float32_inverse):
-        with suppress(np.linalg.LinAlgError), np.errstate(over="ignore", invalid="ignore"):
-            precondition = build(matrix, monitor)
-            solution = conjugate_gradients(multiply, precondition, right, _TOL, steps, monitor)
-            if solution is not None:
-                return solution
-    return None
 
+    def _low_rank_inverse(self) -> Operator:
+        """(FᵀF + D)⁻¹ by Woodbury's identity: F is a Nyström factor, and D mends the diagonal."""
+        size, gram = len(self._rows), self._sample.gram()
+        chosen = np.random.default_rng(0).choice(size, int(4 * size**0.5), replace=False)
+        strip = gram.block(self._rows[chosen], gram.subset(self._rows))
+        root = np.linalg.cholesky(strip[:, chosen] + np.diag(_JITTER * self._ridge[chosen]))
+        factor = lapack.dtrtri(root, lower=True)[0] @ strip
+        rest = np.maximum(self.matrix.diagonal() - column_dots(factor, factor), self._ridge)
+        scales = rest[:, None] ** -0.5
+        factor *= scales.T
+        core = inverse_of(factor @ factor.T + np.eye(len(factor)))
 
-def _low_rank_inverse(matrix: Floats, monitor: Monitor) -> Operator:
-    """(FFᵀ + D)⁻¹ by Woodbury's identity, for a Nyström factor F and the diagonal D it leaves."""
-    size = len(matrix)
-    chosen = np.random.default_rng(0).choice(size, int(4 * size**0.5), replace=False)
-    strip = matrix[chosen]
-    whitening, _ = lapack.dtrtri(np.linalg.cholesky(strip[:, chosen]), lower=True)
-    factor = spread_product(strip.T, whitening.T)
-    rest = matrix.diagonal() - column_dots(factor.T, factor.T)
-    rest[chosen] = np.median(rest)
-    scales = np.maximum(rest, _TOL * matrix.diagonal())[:, None] ** -0.5
-    factor *= scales
-    monitor.check()
-    core = np.linalg.cholesky(factor.T @ factor + np.eye(len(chosen)))
+        def precondition(vectors: Floats) -> Floats:
+            scaled = scales * vectors
+            return np.asarray(scales * (scaled - factor.T @ core(factor @ scaled)))
 
-    def precondition(vectors: Floats) -> Floats:
-        scaled = scales * vectors
-        return np.asarray(scales * (scaled - factor @ solve_factored(core, factor.T @ scaled)))
+        return precondition
 
-    return precondition
-
-
-def _float32_inverse(matrix: Floats, monitor: Monitor) -> Operator:
-    return partial(solve_factored, cholesky_in_place(matrix.astype(np.float32), monitor))
-
-
-def _solve_indefinite(matrix: Floats, right: Floats) -> Floats:
-    *_, solution, singular = lapack.dsysv(matrix.T, right, lwork=64 * len(matrix))
-    return np.asarray(lstsq(matrix, right)[0] if singular else solution)
-
-
-def _relative(residuals: Floats, right: Floats) -> float:
-    return float(np.abs(residuals).max() / (np.abs(right).max() or 1))
+    def _float32_inverse(self) -> Operator:
+        return self.matrix.cholesky(np.float32, self._monitor).solve

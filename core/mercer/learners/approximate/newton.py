@@ -10,13 +10,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import cho_solve
 from scipy.optimize import brentq
 
 from mercer.arrays import Floats, Precision
 from mercer.errors import InvalidInput
 from mercer.learners.approximate.features import TILE_ROWS, Features
 from mercer.learners.approximate.loss import Loss
+from mercer.learners.linear_systems import inverse_of
 from mercer.monitor import Monitor
 
 WIDTH = 0.1
@@ -115,11 +115,10 @@ class _Newton:
         self._duals = duals
         self._update_hessian(loss.curvatures(duals))
         try:
-            factor = np.linalg.cholesky(self._hessian)
+            solve = inverse_of(self._hessian)
         except np.linalg.LinAlgError:
             return None
-        descent = np.append(self._pull - self.point[:-1], duals.sum())
-        return np.asarray(cho_solve((factor.T, False), descent, check_finite=False))
+        return solve(np.append(self._pull - self.point[:-1], duals.sum()))
 
     def _update_hessian(self, curvatures: Floats) -> None:
         change = curvatures - self._curvatures

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
 from mercer.arrays import Floats, Precision
 from mercer.errors import InvalidInput
 from mercer.learners.approximate.features import TILE_ROWS, Features
-from mercer.learners.linear_systems import column_dots, conjugate_gradients, ratios, solve_factored
+from mercer.learners.linear_systems import column_dots, conjugate_gradients, inverse_of, ratios
 from mercer.learners.spectrum import dense_eigenpairs
 from mercer.monitor import Monitor
 
@@ -50,7 +49,7 @@ def _ridge_from_pilot(
     shares = weights[:pilot] * (weights.sum() / weights[:pilot].sum())
     matrix = features.moments(shares)[:-1, :-1] + alpha * np.eye(len(features.landmarks))
     try:
-        precondition = partial(solve_factored, np.linalg.cholesky(matrix))
+        precondition = inverse_of(matrix)
     except np.linalg.LinAlgError:
         return None
 
