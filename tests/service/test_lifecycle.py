@@ -1,0 +1,64 @@
+import json
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from tests.service.harness import MERCER, eventually, problem
+from tests.service.samples import LINE, npy_part
+
+
+def test_a_restart_keeps_every_digit_of_the_scores(start_server):
+    server = start_server()
+    X = (1e6 + np.array([[0.01], [0.02], [0.03], [0.04]])).tolist()
+    kernel = {"type": "rbf", "gamma": 1000}
+    server.train(name="close", X=X, y=[0, 0, 1, 1], kernel=kernel, C=10, scale="none")
+    before = server.predict("close", X, scores=True)
+
+    assert server.stop() == 0
+    server.log_path.unlink()
+    server.start()
+
+    assert server.predict("close", X, scores=True) == before
+    assert before["predictions"] == [0, 0, 1, 1]
+    assert "Compiling" not in server.log
+
+
+def test_shutdown_finishes_a_request_that_is_under_way(start_server):
+    server = start_server()
+    body = json.dumps({"model": server.train(**LINE)["name"], "X": [[0]]}).encode()
+
+    def slowly():
+        yield body[:5]
+        server.process.terminate()
+        eventually(lambda: "Shutting down" in server.log)
+        yield body[5:]
+
+    response = server.client.post("/predict", content=slowly())
+
+    assert response.json()["predictions"] == ["low"]
+    assert server.process.wait(30) == 0
+
+
+def test_shutdown_tells_a_waiting_client_that_its_job_goes_on(start_server):
+    server = start_server({"MERCER_SHUTDOWN_SECONDS": 0})
+    rng = np.random.default_rng(0)
+    noise = {"X": npy_part(rng.normal(size=(30_000, 10))), "y": npy_part(rng.random(30_000) > 0.5)}
+
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(server.client.post, "/train", data={"C": "1000"}, files=noise)
+        eventually(lambda: server.client.get("/jobs?state=running").json()["total"])
+        assert server.stop() == 0
+
+    assert "/jobs" in problem(waiting.result(), 503)["detail"]
+    assert waiting.result().headers["retry-after"]
+
+
+def test_a_wrong_setting_is_one_line_that_names_it(tmp_path):
+    env = {"MERCER_DATA_DIR": str(tmp_path), "MERCER_MAX_ROWS": "many"}
+
+    run = subprocess.run([MERCER, "serve"], env=env, capture_output=True, text=True, timeout=60)
+
+    assert run.returncode != 0
+    assert "MERCER_MAX_ROWS" in run.stderr
+    assert len(run.stderr.splitlines()) == 1
