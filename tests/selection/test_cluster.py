@@ -14,9 +14,15 @@ distributed = pytest.importorskip("distributed", reason="The `dask` extra is not
 
 @pytest.fixture(scope="module")
 def cluster():
-    """Two workers inside this process, which talk through memory."""
+    """Two workers inside this process, on loopback."""
     with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, processes=False, host="127.0.0.1", dashboard_address=None
+        n_workers=2,
+        threads_per_worker=1,
+        processes=False,
+        protocol="tcp://",
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
     ) as running:
         yield running
 

@@ -72,7 +72,7 @@ def require_rows(codes: Indices, weights: Floats, classes: Sequence[object]) -> 
         raise InvalidInput(
             "too_few_rows",
             f"`probability` needs at least {FOLDS} rows of each class to hold out, and class "
-            f"{classes[counts.argmin()]!r} has {counts.min()}. Send more rows of it, remove it, "
+            f"{classes[int(counts.argmin())]!r} has {counts.min()}. Send more rows of it, remove it, "
             "or leave `probability` out.",
         )
     size = 16 * len(codes) * len(pairs(len(classes)))

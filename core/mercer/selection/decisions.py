@@ -1,12 +1,13 @@
 """From a fit's outputs to classes, and from those to metrics."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mercer.arrays import Floats, Indices
 from mercer.card import Metrics
+from mercer.gram.base import tiles
 from mercer.learners.voting import class_scores
 from mercer.selection import metrics
 from mercer.selection.calibration import Calibration
@@ -41,13 +42,17 @@ def decide(
     height = max(1, _BATCH_CELLS // classes**2)
     if rows <= height:
         return _decide(outputs_of(slice(None)), classes, calibration)
-    batches = (outputs_of(slice(start, start + height)) for start in range(0, rows, height))
-    scores, probabilities = zip(*(_decide(b, classes, calibration) for b in batches), strict=True)
-    return Decisions(np.concatenate(scores), calibration and np.concatenate(probabilities))
+    return join([_decide(outputs_of(batch), classes, calibration) for batch in tiles(rows, height)])
+
+
+def join(parts: Sequence[Decisions]) -> Decisions:
+    scores, probabilities = zip(*parts, strict=True)
+    joined = None if probabilities[0] is None else np.concatenate(probabilities)
+    return Decisions(np.concatenate(scores), joined)
 
 
 def _decide(outputs: Floats, classes: int, calibration: Calibration | None) -> Decisions:
-    probabilities = calibration and calibration.probabilities(outputs)
+    probabilities = None if calibration is None else calibration.probabilities(outputs)
     scores = outputs * _SIDES if classes == 2 else class_scores(outputs, classes)
     return Decisions(scores, probabilities)
 

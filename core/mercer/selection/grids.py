@@ -14,7 +14,7 @@ from mercer.selection.candidates import (
 )
 from mercer.selection.dataset import Dataset
 
-_FACTORS = {
+_FACTORS: dict[str, Sequence[float]] = {
     "C": (1 / 4, 1, 4, 16, 64, 256),
     "epsilon": (1 / 3, 1, 3),
     "alpha": (10, 1, 1e-1, 1e-2, 1e-3, 1e-4),
@@ -22,7 +22,7 @@ _FACTORS = {
 }
 """The multiples of each default that are tried, the smoothest model first."""
 
-_FACTORS_BY_KERNEL = {
+_FACTORS_BY_KERNEL: dict[str, dict[str, Sequence[float]]] = {
     "linear": {"C": (1 / 256, 1 / 64, 1 / 16, 1 / 4, 1, 4, 16)},
     "poly": {"gamma": (1 / 16, 1 / 4, 1)},
     "sigmoid": {"gamma": (1 / 16, 1 / 4, 1)},
@@ -58,7 +58,10 @@ def _default_axes(dataset: Dataset, options: TrainOptions, kernel: Kernel) -> di
         defaults["gamma"] = dict(resolved)["gamma"]
     if not defaults:
         raise no_effect("tune", "when every parameter that it would search is given")
-    return {name: [value * factor for factor in factors[name]] for name, value in defaults.items()}
+    return {
+        name: [float(f"{default * factor:.4g}") for factor in factors[name]]
+        for name, default in defaults.items()
+    }
 
 
 def _combinations(axes: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:

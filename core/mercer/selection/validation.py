@@ -15,7 +15,7 @@ from mercer.monitor import Monitor
 from mercer.selection.calibration import Calibration
 from mercer.selection.candidates import Candidate, is_fully_given
 from mercer.selection.dataset import Dataset, Units
-from mercer.selection.decisions import Decisions, decide, judge, predict_rows
+from mercer.selection.decisions import Decisions, decide, join, judge, predict_rows
 from mercer.selection.fan_out import fan_out
 from mercer.selection.folds import held_out_rows, without
 from mercer.selection.metrics import average
@@ -29,6 +29,8 @@ class Folds:
     A fold's sample has every row, with weight 0 on those held out. So where neither the encoding
     nor the kernel depends on the rows, all the folds share one sample and its kernel values.
     """
+
+    _latest: tuple[tuple[Kernel, int | None], Sample] | None
 
     def __init__(self, dataset: Dataset, count: int | None, seed: int) -> None:
         self.dataset = dataset
@@ -86,7 +88,7 @@ class Folds:
 
     def _forget(self) -> None:
         self._lock = threading.Lock()
-        self._latest: tuple[tuple[Kernel, int | None], Sample] | None = None
+        self._latest = None
 
 
 def cross_validate(
@@ -100,7 +102,7 @@ def cross_validate(
     else:
         decided = fan_out(_held_out_decisions, folds, _jobs(folds, candidate), monitor)
     if not all(_can_be_scored(folds.dataset, rows) for rows in folds.held_out):
-        return judge(folds.dataset, np.concatenate(folds.held_out), _pool(decided))
+        return judge(folds.dataset, np.concatenate(folds.held_out), join(decided))
     return average(
         [judge(folds.dataset, *fold) for fold in zip(folds.held_out, decided, strict=True)]
     )
@@ -147,9 +149,3 @@ def _can_be_scored(dataset: Dataset, rows: Indices) -> bool:
     if dataset.classes is not None and len(np.unique(dataset.targets[rows])) < len(dataset.classes):
         return False
     return len(rows) >= _FEWEST_ROWS_TO_SCORE
-
-
-def _pool(decided: Sequence[Decisions]) -> Decisions:
-    scores, probabilities = zip(*decided, strict=True)
-    pooled = None if probabilities[0] is None else np.concatenate(probabilities)
-    return Decisions(np.concatenate(scores), pooled)
