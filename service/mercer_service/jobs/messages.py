@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from mercer.errors import MercerError
-from mercer_service.store.store import Draft
+from mercer_service.store import Draft
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,8 @@ from mercer.errors import Cancelled, MercerError
 from mercer_service.errors import Busy, Conflict, NotFound, Unavailable
 from mercer_service.jobs.records import UNFINISHED, Job, State, described, error_as_text
 from mercer_service.settings import Settings
-from mercer_service.store import Page, Store, Version, catalogue
+from mercer_service.store import Draft, Page, Store, Version, catalogue
 from mercer_service.store.schema import jobs
-from mercer_service.store.store import Draft
 
 _ID = re.compile("[0-9a-f]{32}")
 _NO_LEASE = {"lease": None, "lease_ends_at": None}
@@ -132,10 +131,10 @@ class Queue:
         with self._database.write() as connection:
             return self._abandon(connection, lease.holds, error)
 
-    def retry(self, lease: Lease) -> None:
-        """Queue the job again after its worker died, unless that was its last attempt."""
+    def retry(self, lease: Lease) -> MercerError | None:
+        """Queue the job again after its worker died. After its last attempt, give its failure."""
         with self._database.write() as connection:
-            self._retry(connection, lease.holds)
+            return self._retry(connection, lease.holds)
 
     def put_back(self, lease: Lease) -> None:
         """Queue the job again because its server is stopping, which costs it no attempt."""
@@ -156,15 +155,17 @@ class Queue:
                 "Try again later, cancel a job, or raise MERCER_MAX_QUEUED_JOBS.",
             )
 
-    def _retry(self, connection: sa.Connection, chosen: sa.ColumnElement[bool]) -> None:
+    def _retry(
+        self, connection: sa.Connection, chosen: sa.ColumnElement[bool]
+    ) -> MercerError | None:
         allowed = self._settings.job_attempts
         error = Unavailable(
             "worker_lost",
-            f"The process that ran this job died on every attempt, and MERCER_JOB_ATTEMPTS allows "
-            f"{allowed}. The usual cause is too little memory: send fewer rows or set `approximate`.",
+            f"The job's process died on every attempt, and MERCER_JOB_ATTEMPTS allows {allowed}. "
+            "The usual cause is too little memory: send fewer rows or set `approximate`.",
         )
-        self._abandon(connection, sa.and_(chosen, jobs.c.attempts >= allowed), error)
         _requeue(connection, sa.and_(chosen, jobs.c.attempts < allowed))
+        return error if self._abandon(connection, chosen, error) else None
 
     def _abandon(
         self, connection: sa.Connection, chosen: sa.ColumnElement[bool], error: MercerError

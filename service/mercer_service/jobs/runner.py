@@ -12,9 +12,8 @@ from mercer_service.jobs.inputs import Inputs
 from mercer_service.jobs.messages import Outcome, Progress, Ready, Task, Trouble
 from mercer_service.jobs.process import WorkerDied, WorkerProcess
 from mercer_service.jobs.queue import Lease, Queue
-from mercer_service.store import Version
+from mercer_service.store import Draft, Version
 from mercer_service.store.routine import repeat
-from mercer_service.store.store import Draft
 
 log = logging.getLogger(__name__)
 
@@ -65,18 +64,30 @@ class Runner:
             return
         self.is_idle = False
         log.info("Job started", extra={"job": lease.job_id})
+        ending = self._run(lease, worker)
+        if ending is not None:
+            self._inputs.remove(lease.job_id)
+            self._on_end(lease.job_id, ending)
+            code = "succeeded" if isinstance(ending, Version) else ending.code
+            log.info("Job ended", extra={"job": lease.job_id, "outcome": code})
+
+    def _run(self, lease: Lease, worker: WorkerProcess) -> Version | MercerError | None:
+        """Make one attempt, and record how the job ended, if it did.
+
+        If the catalogue is down by then, the lease lapses and the job runs again.
+        """
         try:
             outcome = self._attend(lease, worker)
         except WorkerDied:
             worker.kill()
             log.warning("A worker died", extra={"job": lease.job_id, "exit_code": worker.exit_code})
-            self._queue.retry(lease)
-            return
+            return self._queue.retry(lease)
         except BaseException:
             worker.kill()
             raise
-        if outcome is not None:
-            self._settle(lease, outcome)
+        if isinstance(outcome, Draft):
+            return self._publish(lease, outcome)
+        return None if outcome is None else self._fail(lease, outcome)
 
     def _warm_worker(self) -> WorkerProcess:
         if self._worker is not None:
@@ -127,19 +138,6 @@ class Runner:
         with suppress(DiskFull, Unavailable):
             return self._queue.renew(lease, progress)
         return True
-
-    def _settle(self, lease: Lease, outcome: Outcome) -> None:
-        """Record the outcome. If the catalogue is down, the lease lapses and the job runs again."""
-        ending: Version | MercerError | None
-        if isinstance(outcome, Draft):
-            ending = self._publish(lease, outcome)
-        else:
-            ending = self._fail(lease, outcome)
-        if ending is not None:
-            self._inputs.remove(lease.job_id)
-            self._on_end(lease.job_id, ending)
-            code = "succeeded" if isinstance(ending, Version) else ending.code
-            log.info("Job ended", extra={"job": lease.job_id, "outcome": code})
 
     def _publish(self, lease: Lease, draft: Draft) -> Version | MercerError | None:
         try:

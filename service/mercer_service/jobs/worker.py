@@ -15,16 +15,16 @@ from queue import SimpleQueue
 from typing import NoReturn
 
 import joblib
+from mercer.model import Model
+from mercer.warmup import warm_up
 
 from mercer.errors import LimitExceeded, MercerError
-from mercer.model import Model
 from mercer.monitor import Monitor
 from mercer.options import TrainOptions
-from mercer.warmup import warm_up
 from mercer_service.errors import Crashed
 from mercer_service.jobs.inputs import Training, Upload, opened
 from mercer_service.jobs.messages import Outcome, Progress, Ready, Report, Task, Trouble
-from mercer_service.store.store import Draft
+from mercer_service.store import Draft
 
 _PROGRESS_SECONDS = 0.05
 _CLUSTER_PATIENCE_SECONDS = 5

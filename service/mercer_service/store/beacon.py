@@ -30,7 +30,7 @@ class Beacon:
             os.pwrite(self._descriptor, os.urandom(_SIZE), 0)
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """Run alone among the processes that share this data folder."""
         fcntl.flock(self._descriptor, fcntl.LOCK_EX)
         try:

@@ -116,7 +116,8 @@ def _prepare_postgresql(connection: Any, _record: object) -> None:
 def _revision(connection: sa.Connection) -> str | None:
     if not sa.inspect(connection).has_table("alembic_version"):
         return None
-    return connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+    revision: str | None = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+    return revision
 
 
 def _upgrade(connection: sa.Connection) -> None:
@@ -152,5 +153,5 @@ def _explain(cause: BaseException | None) -> MercerError:
     log.warning("The catalogue failed", extra={"cause": str(cause)})
     return Unavailable(
         "catalogue_unavailable",
-        "The catalogue's database did not answer. Try again shortly; the server's log has the cause.",
+        "The catalogue did not answer. Try again shortly; the server's log has the cause.",
     )

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,22 +50,21 @@ class Store:
         folder = settings.data_dir.absolute()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         url = None if settings.database_url is None else settings.database_url.get_secret_value()
-        self.database = Database(url, folder / "catalogue.sqlite")
         self._files = ModelFiles(folder / "models")
         self._cache = ModelCache(settings.model_cache_bytes)
-        self._beacon = Beacon(folder / "beacon")
-        with self._beacon.held():
-            self.database.migrate()
-        self._changes_seen = self.database.count_changes()
-        self._closed = threading.Event()
-        self._watcher = repeat(self._watch, _WATCH_SECONDS, self._closed)
+        with ExitStack() as held:
+            self.database = held.enter_context(closing(Database(url, folder / "catalogue.sqlite")))
+            self._beacon = held.enter_context(closing(Beacon(folder / "beacon")))
+            with self._beacon.locked():
+                self.database.migrate()
+            self._changes_seen = self.database.count_changes()
+            closed = threading.Event()
+            held.callback(repeat(self._watch, _WATCH_SECONDS, closed).join)
+            held.callback(closed.set)
+            self._held = held.pop_all()
 
     def close(self) -> None:
-        if not self._closed.is_set():
-            self._closed.set()
-            self._watcher.join()
-            self.database.close()
-            self._beacon.close()
+        self._held.close()
 
     def check(self) -> None:
         """Raise `Unavailable` unless the catalogue answers."""
