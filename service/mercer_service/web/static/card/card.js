@@ -70,9 +70,7 @@ function confusionPart({ classes, metrics }) {
 
 function tuningPart({ tuning }) {
   if (!tuning) return null;
-  const caption =
-    `Held-out ${METRICS[tuning.metric].name} of ${plural(tuning.candidates.length, "candidate")}. ` +
-    "The winner is outlined. It was picked for its score, which is therefore optimistic.";
+  const caption = `Held-out ${METRICS[tuning.metric].name} of ${plural(tuning.candidates.length, "candidate")}, with the winner outlined`;
   return part("Tuning", caption, tuningPlot(tuning));
 }
 

@@ -15,7 +15,7 @@ export function describeValue(value) {
 export const describeParameters = (parameters) =>
   Object.entries(parameters)
     .filter(([, value]) => value !== null)
-    .map(([name, value]) => `${symbol(name)} = ${describeValue(value)}`)
+    .map(([name, value]) => `${symbol(name)}\u00a0=\u00a0${describeValue(value)}`)
     .join(", ");
 
 export function describeKernel({ type, ...parameters }) {

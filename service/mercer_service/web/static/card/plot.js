@@ -46,6 +46,7 @@ function draw(node) {
   const axis = ({ title, ...options }) => ({
     title: { text: title, standoff: 8 },
     automargin: true,
+    ticklabelstandoff: 4,
     fixedrange: true,
     zeroline: false,
     gridcolor: colours.line,

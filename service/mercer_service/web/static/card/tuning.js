@@ -31,13 +31,16 @@ export function tuningPlot({ candidates, best, metric, folds }) {
       {
         type: "heatmap",
         z: eachCell(({ score }) => score),
-        text: eachCell(hint),
+        text: eachCell(({ score }) => show(score)),
+        hovertext: eachCell(hint),
         hoverinfo: "text",
         hoverongaps: false,
         xgap: 2,
         ygap: 2,
         colorscale: shades(colours.first, isLoss),
-        colorbar: { thickness: 8, outlinewidth: 0, tickformat: ".3~g" },
+        showscale: false,
+        texttemplate: "%{text}",
+        textfont: { color: colours.ink },
       },
     ],
     x: layoutOf(across),
@@ -78,9 +81,9 @@ function shades(hex, isLoss) {
   const channels = hex.match(/\w\w/g).map((pair) => parseInt(pair, 16));
   const stops = [
     [0, 0.06],
-    [0.6, 0.22],
-    [0.9, 0.55],
-    [1, 1],
+    [0.6, 0.16],
+    [0.9, 0.38],
+    [1, 0.7],
   ];
   const scale = stops.map(([at, opacity]) => [
     isLoss ? 1 - at : at,

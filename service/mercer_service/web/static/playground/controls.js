@@ -3,6 +3,8 @@
 import { byId } from "../shared/dom.js";
 import { number } from "../shared/format.js";
 
+const tidy = (value, digits = 4) => Number(value.toPrecision(digits));
+
 const KERNELS = {
   rbf: { formula: "exp(−‖x − y‖² / 2σ²)", slider: "sigma", parameters: (sigma) => ({ sigma }) },
   linear: { formula: "⟨x, y⟩", parameters: () => ({}) },
@@ -14,12 +16,12 @@ const KERNELS = {
   sigmoid: {
     formula: "tanh(⟨x, y⟩ / 2σ²)",
     slider: "sigma",
-    parameters: (sigma) => ({ gamma: 1 / (2 * sigma ** 2), coef0: 0 }),
+    parameters: (sigma) => ({ gamma: tidy(1 / (2 * sigma ** 2)), coef0: 0 }),
   },
   laplacian: {
     formula: "exp(−‖x − y‖₁ / σ)",
     slider: "sigma",
-    parameters: (sigma) => ({ gamma: 1 / sigma }),
+    parameters: (sigma) => ({ gamma: tidy(1 / sigma) }),
   },
 };
 
@@ -27,9 +29,7 @@ export const form = byId("playground-controls");
 const controls = form.elements;
 
 const valueOf = (slider) =>
-  "logarithmic" in slider.dataset
-    ? +(10 ** slider.valueAsNumber).toPrecision(2)
-    : slider.valueAsNumber;
+  "logarithmic" in slider.dataset ? tidy(10 ** slider.valueAsNumber, 2) : slider.valueAsNumber;
 
 export function settings() {
   const { slider, parameters } = KERNELS[controls.kernel.value];

@@ -94,5 +94,5 @@ function explain({ mercer, rank, eigenvalues, min_eigenvalue }) {
     mercer === "valid"
       ? "This kernel is an inner product on any data."
       : "Other points may yet refute this kernel.";
-  return `Rank ${count(rank)} of ${count(eigenvalues.length)}, with no negative eigenvalue. ${proof}`;
+  return `Rank ${count(rank)} of ${count(eigenvalues.length)}. ${proof}`;
 }

@@ -12,7 +12,7 @@ const AXIS_NAMES = ["x₁²", "x₂²", "x₂"];
 export const lift = ({ x, y }) => [x * x, y * y, y];
 
 const canvas = byId("lift");
-const camera = { yaw: 0.95, pitch: 0.3 };
+const camera = { yaw: -0.62, pitch: 0.42 };
 
 const paint = picture(canvas, (surface, { points, plane }) => {
   const box = boundingBox(points.map(lift));
@@ -65,7 +65,7 @@ function viewDirection({ yaw, pitch } = camera) {
 
 /** Orthographic, with the box scaled to a cube. */
 function projection({ width, height }, { low, sizes }, { yaw, pitch } = camera) {
-  const zoom = Math.min(width, height) / 1.6;
+  const zoom = Math.min(width, height) / 1.65;
   return (place) => {
     const [a, b, up] = place.map((value, axis) => (value - low[axis]) / sizes[axis] - 0.5);
     const across = a * Math.cos(yaw) - b * Math.sin(yaw);

@@ -42,10 +42,9 @@ async function updateBoundary(points, kernel, C) {
   } finally {
     showBoundary({ points, scores: trial?.query.scores, support: trial?.support.indices });
     showScores(trial);
+    fill(byId("playground-warnings"), warningNotices(trial?.warnings ?? []));
   }
-  return trial
-    ? warningNotices(trial.warnings)
-    : notice("", "Click to place at least one point of each colour.");
+  return trial ? null : notice("", "Click to place at least one point of each colour.");
 }
 
 function showScores(trial) {

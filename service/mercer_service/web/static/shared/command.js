@@ -3,7 +3,7 @@
 import { byId } from "./dom.js";
 
 const LONGEST_SHOWN = 600;
-const SHOWN_OF_LONGER = 260;
+const SHOWN_OF_LONGER = 240;
 
 const bar = byId("command");
 const text = bar.querySelector("pre");

@@ -12,7 +12,7 @@ function formOption([name, value]) {
       : `"./${value.name.replace(/["\\]/g, "\\$&")}"`;
     return `-F ${quote(`${name}=@${path}`)}`;
   }
-  return `${/^[\w.-]+$/.test(value) ? "-F" : "--form-string"} ${quote(`${name}=${value}`)}`;
+  return `${/^\w[\w.@-]*$/.test(value) ? "-F" : "--form-string"} ${quote(`${name}=${value}`)}`;
 }
 
 /** The key appears only as the variable that holds it, so that the command is safe to share. */

@@ -15,8 +15,13 @@ export function fill(node, ...children) {
   return node;
 }
 
-/** A notice whose tone is "busy", "good", "warning", "error" or "". */
-export const notice = (tone, text) => element("p", { className: `notice ${tone}` }, text);
+/** A notice whose tone is "busy", "good", "warning", "error" or "". Backticks enclose code. */
+export function notice(tone, text) {
+  const pieces = text
+    .split(/`([\w./ -]+)`/)
+    .map((piece, index) => (index % 2 ? element("code", {}, piece) : piece));
+  return element("p", { className: `notice ${tone}` }, pieces);
+}
 
 export const warningNotices = (warnings) =>
   warnings.map(({ message }) => notice("warning", message));
