@@ -59,17 +59,24 @@ class Server:
             timeout=120,
             trust_env=False,
         )
-        self.process = None
+        self.process = self._watchdog = None
 
     @property
     def log(self):
         return self.log_path.read_text()
 
     def start(self):
+        self._dismiss_watchdog()
         with self.log_path.open("a") as log:
             self.process = subprocess.Popen(
                 self.command, env=self.env, stdout=log, stderr=log, start_new_session=True
             )
+        # If the test run is killed, the pipe closes and the server goes with it.
+        self._watchdog = subprocess.Popen(
+            ["sh", "-c", f"read line; kill -KILL -{self.process.pid}"],
+            stdin=subprocess.PIPE,
+            start_new_session=True,
+        )
         eventually(self._is_ready, START_SECONDS)
         return self
 
@@ -86,6 +93,7 @@ class Server:
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+        self._dismiss_watchdog()
 
     def restart(self):
         self.stop()
@@ -95,6 +103,7 @@ class Server:
         self.client.close()
         if self.process is not None and self.process.returncode is None:
             self.stop()
+        self._dismiss_watchdog()
 
     def train(self, **fields):
         """The card of a model trained from these JSON fields."""
@@ -106,6 +115,11 @@ class Server:
         response = self.client.post("/predict", json={"model": model, "X": X, **fields})
         assert response.status_code == 200, response.text
         return response.json()
+
+    def _dismiss_watchdog(self):
+        if self._watchdog is not None:
+            with self._watchdog:
+                self._watchdog.kill()
 
     def _is_ready(self):
         assert self.process.poll() is None, self.log

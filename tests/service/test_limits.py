@@ -100,7 +100,7 @@ REQUESTS = [
     ("max_rows", lambda n: ("/columns", {"files": {"X": npy_part(np.ones((n, 1)))}})),
     ("max_columns", lambda n: kernel("linear", [{f"c{i}": 1 for i in range(n)}])),
     ("max_classes", lambda n: train(20, classes=n)),
-    ("max_width", lambda n: kernel("linear", rows(1, n))),
+    ("max_width", lambda n: ("/columns", {"files": {"X": ("a.libsvm", f"1 {n}:1\n")}})),
     ("max_string_length", lambda n: kernel("spectrum", ["a" * n])),
     ("max_kernel_depth", lambda n: kernel(nested(n), [1])),
     ("max_kernel_parts", lambda n: kernel({"type": "sum", "kernels": ["rbf"] * (n - 1)}, rows(2))),
@@ -140,10 +140,12 @@ def test_a_matrix_is_limited_in_cells(tight):
 
 def test_a_factorisation_is_limited_in_work(tight):
     def post(size):
-        return tight.client.post("/gram/psd", json={"kernel": "rbf", "X": rows(size)})
+        return tight.client.post(
+            "/gram/psd", json={"kernel": "rbf", "X": rows(size), "repair": "clip"}
+        )
 
-    assert post(20).is_success
-    assert_over(post(310), "max_matrix_work")
+    assert post(144).is_success
+    assert_over(post(145), "max_matrix_work")
 
 
 def test_a_workbook_is_measured_once_inflated(tight):

@@ -7,7 +7,8 @@ from fastapi import Body, Path
 MODEL = "example"
 ALIAS = "production"
 
-_RING = [[2, 0], [-2, 0], [0, 2], [0, -2], [1.5, 1.5], [-1.5, 1.5], [1.5, -1.5], [-1.5, -1.5]]
+_RING = [[2.0, 0.0], [1.5, 1.5], [0.0, 2.0], [-1.5, 1.5]]
+_RING += [[0 - x, 0 - y] for x, y in _RING]
 _X = [[x / 5, y / 5] for x, y in _RING] + _RING
 _Y = ["inner"] * len(_RING) + ["outer"] * len(_RING)
 _NEW = [[0.1, -0.2], [1.8, 0.9]]

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
 from mercer.card import Card, CardMetrics, Support
+from mercer.export import to_onnx
 from mercer.model import Model
 from mercer.options import Method, Task
 from mercer_service.routes import examples
@@ -130,7 +131,7 @@ def export_model(
 ) -> Response:
     """The whole pipeline, preprocessing included, as one file."""
     loaded = service_of(request).store.load(ref)
-    content = _as_onnx(loaded.model) if format == "onnx" else _as_joblib(loaded.model)
+    content = to_onnx(loaded.model) if format == "onnx" else _as_joblib(loaded.model)
     disposition = f'attachment; filename="{loaded.name}-{loaded.version}.{format}"'
     return Response(content, 200, {"Content-Disposition": disposition}, _BINARY)
 
@@ -171,9 +172,3 @@ def _as_joblib(model: Model) -> bytes:
     file = io.BytesIO()
     model.save(file)
     return file.getvalue()
-
-
-def _as_onnx(model: Model) -> bytes:
-    from mercer.export import to_onnx
-
-    return to_onnx(model)

@@ -62,7 +62,10 @@ def npy_response(matrix: Array, headers: Mapping[str, str]) -> Response:
     matrix = np.ascontiguousarray(matrix)
     preamble = io.BytesIO()
     np.lib.format.write_array_header_1_0(preamble, np.lib.format.header_data_from_array_1_0(matrix))
-    blocks = [preamble.getvalue(), *(block.data.cast("B") for block in _blocks(matrix))]
+    blocks: list[bytes | memoryview] = [
+        preamble.getvalue(),
+        *(block.data.cast("B") for block in _blocks(matrix)),
+    ]
     length = {"Content-Length": str(sum(map(len, blocks)))}
 
     async def stream() -> AsyncIterator[bytes | memoryview]:
