@@ -144,7 +144,8 @@ def typing_tolerance(matrix: Floats) -> float:
     digits = max((len(mantissa) - 1 for mantissa, _ in written), default=0)
     if not 0 < digits <= _MOST_TYPED_DIGITS:
         return 0.0
-    last_place = max(int(exponent) for _, exponent in written) + 1 - digits
+    # A power of ten may have been rounded up from the decade below it.
+    last_place = max(int(power) - (mantissa == "1.") for mantissa, power in written) + 1 - digits
     return float(f"{5 * len(matrix)}e{last_place - 1}")
 
 

@@ -6,6 +6,7 @@ targets of similar length at once, one in each vector lane.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,11 +15,13 @@ from mercer.errors import InvalidInput
 from mercer.gram.base import Gram
 from mercer.gram.strings import Strings
 from mercer.jit import compiled
+from mercer.limits import require_within
 from mercer.rows import Rows
 
 _LANES = 32
 _PADDING = -1
 _MULTIPLY_ADDS_PER_STEP = 8
+_LONE_LANE_COST = 8  # A string against itself fills one lane, and gains nothing from vectors.
 
 
 @dataclass(frozen=True)
@@ -42,11 +45,17 @@ class SubsequenceGram(Gram[Batches]):
     def __init__(self, rows: Rows, column: str, length: int, decay: float, normalize: bool) -> None:
         self._column, self._length, self._decay, self._normalize = column, length, decay, normalize
         self._strings = Strings.of(rows.texts[column])
-        self._own = self._against_themselves(self._strings)
-        self._scales = self._scales_for(self._own)
         self.size, self.precision = len(rows), np.float64
         mean_length = len(self._strings.codes) / max(1, self.size)
         self.cost = _MULTIPLY_ADDS_PER_STEP * length * (1 + mean_length) ** 2
+
+    @cached_property
+    def _own(self) -> Floats:
+        return self._against_themselves(self._strings)
+
+    @cached_property
+    def _scales(self) -> Floats:
+        return self._scales_for(self._own)
 
     def prepare(self, queries: Rows) -> Batches:
         strings = Strings.of(queries.texts[self._column])
@@ -59,6 +68,7 @@ class SubsequenceGram(Gram[Batches]):
     def block(self, sources: Indices, targets: Batches) -> Floats:
         block = np.empty((len(sources), len(targets)))
         starts, stops = self._strings.bounds[sources], self._strings.bounds[sources + 1]
+        self._require_affordable(int((stops - starts).sum()) * sum(c.size for c in targets.codes))
         for members, codes in zip(targets.members, targets.codes, strict=True):
             block[:, members] = self._match(self._strings.codes, starts, stops, codes)
         block *= self._scales[sources, None]
@@ -72,6 +82,12 @@ class SubsequenceGram(Gram[Batches]):
         """Errors add up along the recursion, like a random walk over both strings."""
         return np.asarray(super().roundoff() * np.sqrt(1 + 2 * np.diff(self._strings.bounds)))
 
+    def _require_affordable(self, character_pairs: int) -> None:
+        """Nothing can interrupt the compiled loop, so one use of it must not run for hours."""
+        work = character_pairs * self._length * _MULTIPLY_ADDS_PER_STEP
+        remedy = "Use the spectrum kernel, shorten the strings"
+        require_within("max_matrix_work", work, "One step of the subsequence kernel", remedy)
+
     def _match(self, codes: Array, starts: Indices, stops: Indices, targets: Array) -> Floats:
         positions, lanes = targets.shape
         totals = np.zeros((len(starts), lanes))
@@ -80,6 +96,7 @@ class SubsequenceGram(Gram[Batches]):
         return totals
 
     def _against_themselves(self, strings: Strings) -> Floats:
+        self._require_affordable(int(np.square(np.diff(strings.bounds)).sum()) * _LONE_LANE_COST)
         own = np.empty(len(strings))
         for row in range(len(strings)):
             start, stop = strings.bounds[row : row + 1], strings.bounds[row + 1 : row + 2]

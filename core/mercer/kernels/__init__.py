@@ -4,7 +4,7 @@ from mercer.kernels.algebra import Product, Sum
 from mercer.kernels.base import Kernel
 from mercer.kernels.learnt import Cluster, Manifold
 from mercer.kernels.strings import Spectrum, Subsequence
-from mercer.kernels.trees import for_classes, text_columns
+from mercer.kernels.trees import for_classes, text_columns, unread_notices
 from mercer.kernels.union import KERNEL_TYPES, AnyKernel, kernel_from_data, parse_kernel
 from mercer.kernels.vector import (
     Chi2,
@@ -39,4 +39,5 @@ __all__ = [
     "kernel_from_data",
     "parse_kernel",
     "text_columns",
+    "unread_notices",
 ]

@@ -120,7 +120,7 @@ def _validate_whole(value: Any, build: ValidatorFunctionWrapHandler) -> Any:
 
 
 def _without_columns(kernel: Kernel) -> Kernel:
-    if getattr(kernel, "columns", None) is not None:
+    if kernel.columns is not None:
         raise _problem("`columns` is for a part of a sum or product. Elsewhere, use `features`")
     return kernel
 

@@ -10,7 +10,7 @@ from mercer.arrays import Floats
 from mercer.errors import InvalidInput, Notice
 from mercer.gram.base import Gram
 from mercer.gram.matrix import full_matrix
-from mercer.kernels import Kernel, Precomputed, parse_kernel, text_columns
+from mercer.kernels import Kernel, Precomputed, parse_kernel, text_columns, unread_notices
 from mercer.limits import require_within
 from mercer.model import Model
 from mercer.rows import Rows
@@ -64,9 +64,19 @@ def bind(source: KernelLike | Model, table: Table) -> Binding:
     if isinstance(source, Model):
         rows, notices = source.encoder.encode(table)
         return Binding(kernel, source.encoder, rows, tuple(notices))
-    encoder = Encoder.verbatim(table, text=text_columns(kernel) or kernel.reads_text)
+    encoder = _verbatim_encoder(kernel, table)
     rows, notices = encoder.encode(table)
-    return Binding(kernel.resolve(rows), encoder, rows, (*encoder.notices, *notices))
+    notices += [*encoder.notices, *unread_notices(kernel, rows)]
+    return Binding(kernel.resolve(rows), encoder, rows, tuple(notices))
+
+
+def _verbatim_encoder(kernel: Kernel, table: Table) -> Encoder:
+    """For a kernel that reads no numbers, words that could pass for categories are text too."""
+    encoder = Encoder.verbatim(table, text=text_columns(kernel) or kernel.reads_text)
+    words = {one.name: one.kind for one in encoder.features if one.kind in ("text", "category")}
+    if kernel.reads_vectors or "category" not in words.values():
+        return encoder
+    return Encoder.verbatim(table, text=list(words))
 
 
 def kernel_matrix(source: KernelLike | Model, X: object, Y: object = None) -> KernelMatrix:
@@ -76,6 +86,17 @@ def kernel_matrix(source: KernelLike | Model, X: object, Y: object = None) -> Ke
         matrix, notices = full_matrix(bound.gram(len(bound.rows))), bound.notices
     else:
         others, more = bound.encoder.encode(as_table(Y, "Y", flat="row"), "Y")
-        matrix = np.ascontiguousarray(full_matrix(bound.gram(len(others)), others).T)
+        matrix = _cross_matrix(bound.gram(len(others)), others)
         notices = tuple(dict.fromkeys([*bound.notices, *more]))
     return KernelMatrix(matrix, (matrix.shape[0], matrix.shape[1]), bound.kernel, notices)
+
+
+def _cross_matrix(gram: Gram[Any], others: Rows) -> Floats:
+    try:
+        return np.ascontiguousarray(full_matrix(gram, others).T)
+    except InvalidInput:
+        try:
+            gram.prepare(others)  # All at once, so that a faulty row is counted from the start.
+        except InvalidInput as fault:
+            raise InvalidInput(fault.code, f"In `Y`: {fault}") from None
+        raise
