@@ -90,5 +90,5 @@ def _cell_name(field: str, row: int, column: int, names: Sequence[str] | None) -
 
 def _cell(matrix: Floats | Sparse, stored: int) -> tuple[int, int]:
     if isinstance(matrix, np.ndarray):
-        return divmod(stored, matrix.shape[1])
+        return divmod(stored, int(matrix.shape[1]))
     return int(np.searchsorted(matrix.indptr, stored, "right")) - 1, int(matrix.indices[stored])

@@ -6,16 +6,14 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, time, timedelta
-from decimal import Decimal
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from mercer.arrays import Array, Floats, Indices
 from mercer.errors import InvalidInput
-from mercer.limits import require_within
 from mercer.tables.numerals import Mark, is_ambiguous, is_code, parse_number, shown_mark
 from mercer.tables.spelling import BOOLEANS, EXACT_INTEGERS, GAPS, Scalar, quote, spell
 
@@ -58,7 +56,7 @@ class Column(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Numbers(Column):
-    """Numbers with NaN for gaps. `whole` floats were written as integers."""
+    """Numbers with NaN for gaps. If `whole`, those with no fraction were written as integers."""
 
     values: Array
     whole: bool = False
@@ -74,8 +72,8 @@ class Numbers(Column):
     def cells(self) -> Cells:
         distinct = np.unique(self.values)
         levels = distinct.tolist()
-        if distinct.dtype.kind == "f":
-            levels = [level if level == level else None for level in levels]
+        if levels and math.isnan(levels[-1]):
+            levels[-1] = None
         if self.whole:
             levels = _as_integers(levels)
         return Cells(self.name, self.mark, levels, np.searchsorted(distinct, self.values))
@@ -95,11 +93,6 @@ class Cells(Column):
     codes: Indices
     delimiter: str | None = None
 
-    def __post_init__(self) -> None:
-        lengths = [len(level) for level in self.levels if isinstance(level, str)]
-        subject = f"A cell of {quote(self.name)}"
-        require_within("max_string_length", max(lengths, default=0), subject, "Shorten it")
-
     def __len__(self) -> int:
         return len(self.codes)
 
@@ -112,8 +105,17 @@ class Cells(Column):
         return self
 
     def take(self, indices: Indices) -> Cells:
-        used, codes = np.unique(self.codes[indices], return_inverse=True)
-        return replace(self, levels=[self.levels[code] for code in used.tolist()], codes=codes)
+        codes = self.codes[indices]
+        used = np.bincount(codes, minlength=len(self.levels)) > 0
+        if used.all():
+            return replace(self, codes=codes)
+        levels = list(compress(self.levels, used))
+        return replace(self, levels=levels, codes=(used.cumsum() - 1)[codes])
+
+    def below(self, first: str, name: str) -> Cells:
+        """These cells with one more on top."""
+        codes = np.concatenate([[0], self.codes + 1])
+        return replace(self, name=name, levels=[first, *self.levels], codes=codes)
 
     @cached_property
     def categories(self) -> tuple[list[str], Indices]:
@@ -199,44 +201,6 @@ class Cells(Column):
         return numbers if any(mark in text for text in filled) else _as_integers(numbers)
 
 
-def column_of(name: str, values: Sequence[Any] | Array) -> Column:
-    """The column of a list or a one-dimensional array."""
-    if isinstance(values, np.ndarray):
-        if values.dtype.kind in "fiu":
-            return Numbers(name, None, values)
-        if values.dtype.kind == "M":
-            values = values.astype("datetime64[us]")
-        values = values.tolist()
-    types = set(map(type, values))
-    if types == {float} or (types == {int} and max(map(abs, values)) < EXACT_INTEGERS):
-        return Numbers(name, None, np.array(values))
-    if types != {str}:
-        values = [_scalar(name, row, value) for row, value in enumerate(values)]
-    # True equals 1, so among numbers each boolean is told apart by a key of its own.
-    keys = values if types == {str} else [(v,) if isinstance(v, bool) else v for v in values]
-    places = {key: place for place, key in enumerate(dict.fromkeys(keys))}
-    levels = [key[0] if isinstance(key, tuple) else key for key in places]
-    return Cells(name, None, levels, np.array([places[key] for key in keys], dtype=np.intp))
-
-
-def _scalar(name: str, row: int, value: Any) -> Scalar:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None or isinstance(value, str | int | float):
-        return value if value == value else None
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, timedelta):
-        return value.total_seconds()
-    if isinstance(value, Decimal):
-        return _scalar(name, row, float(value))
-    raise InvalidInput(
-        "bad_cell",
-        f"{quote(value)} in row {row + 1:,} of column {quote(name)} is not a number, text or "
-        "a boolean. Give each value a column of its own.",
-    )
-
-
 def _number(level: Scalar, mark: Mark) -> float | None:
     if isinstance(level, float):
         return level
@@ -248,7 +212,9 @@ def _is_finite(number: float | None) -> bool:
 
 
 def _as_integers(numbers: list[Any]) -> list[Any]:
-    filled = [number for number in numbers if number is not None]
-    if all(abs(number) < EXACT_INTEGERS and number == int(number) for number in filled):
-        return [None if number is None else int(number) for number in numbers]
-    return numbers
+    return [
+        int(number)
+        if number is not None and abs(number) < EXACT_INTEGERS and not number % 1
+        else number
+        for number in numbers
+    ]

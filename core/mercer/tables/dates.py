@@ -19,6 +19,7 @@ _TIME = (
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)"
+_DIGIT = re.compile(r"\d")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _EITHER_ORDER, *_ONE_ORDER = (
     re.compile(_WEEKDAY + date + _TIME, re.IGNORECASE | re.ASCII)
@@ -41,6 +42,8 @@ def parse_date(text: str, day_first: bool) -> float | None:
 
 
 def is_date(text: str) -> bool:
+    if not _DIGIT.search(text):
+        return False
     return parse_date(text, True) is not None or parse_date(text, False) is not None
 
 
@@ -73,9 +76,8 @@ def _written_moment(text: str, day_first: bool) -> datetime | None:
     parts = next(filter(None, matches), None)
     if parts is None:
         return None
-    day, month = int(parts["day"]), int(_MONTHS.get(parts["month"].lower(), 0))
-    if parts["month"].isdigit():
-        month = int(parts["month"])
+    day, name = int(parts["day"]), parts["month"].lower()
+    month = int(name) if name.isdigit() else _MONTHS.get(name, 0)
     if parts.re is _EITHER_ORDER and not day_first:
         day, month = month, day
     year = int(parts["year"])

@@ -201,7 +201,7 @@ class Encoder:
             blocks.require_finite(block, field, names)
             return np.ascontiguousarray(block)
         scaled = np.ascontiguousarray(block) if self.scale == "none" else scaling.apply(block)
-        if np.isfinite(scaled).all():
+        if np.count_nonzero(np.isfinite(scaled)) == scaled.size:
             return scaled
         blocks.require_finite(block, field, names, gaps_allowed=True)
         missing = np.isnan(block)

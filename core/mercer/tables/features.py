@@ -121,7 +121,7 @@ class Feature:
 
     @classmethod
     def from_data(cls, data: PlainData) -> Feature:
-        return cls(**data | {"levels": tuple(data["levels"])})
+        return replace(cls(**data), levels=tuple(data["levels"]))
 
 
 def _truth(level: Scalar, style: None) -> float | None:

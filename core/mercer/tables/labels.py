@@ -39,7 +39,7 @@ class Labels:
     def missing(self) -> Mask:
         if isinstance(self.column, Numbers):
             return np.isnan(self.column.values)
-        return self._distinct[1] == MISSING
+        return self.codes < 0
 
     @cached_property
     def classes(self) -> Array:
@@ -47,10 +47,9 @@ class Labels:
         classes = self._distinct[0]
         subject = f"Column {quote(self.column.name)}"
         require_within("max_classes", len(classes), subject, "Merge classes, use regression")
-        if isinstance(self.column, Numbers) or _share_a_number_type(classes):
-            self.numbers()  # An infinity is no class.
-            return np.array(classes)
-        return np.array(classes, dtype=object)
+        if math.inf in classes or -math.inf in classes:
+            self.numbers()  # This names the row.
+        return np.array(classes, dtype=None if _share_a_number_type(classes) else object)
 
     @property
     def codes(self) -> Indices:
@@ -60,11 +59,12 @@ class Labels:
     def numbers(self) -> Floats:
         """The labels as a regression target, with NaN for gaps."""
         numbers = self.column.numbers()
-        if (infinite := np.isinf(numbers)).any():
+        usable = np.isfinite(numbers) | self.missing
+        if not usable.all():
             raise InvalidInput(
                 "not_finite",
-                f"Row {infinite.argmax() + 1:,} of {quote(self.column.name)} is infinite. "
-                "Send a finite number, or null to leave the row out.",
+                f"Row {usable.argmin() + 1:,} of {quote(self.column.name)} is not a finite number. "
+                "Correct it, or leave it empty to leave the row out.",
             )
         return numbers
 
@@ -79,7 +79,7 @@ class Labels:
         values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
         if len(values) <= 2:
             return "classification"
-        if len(values) > _MOST_DOUBTFUL or (values != np.round(values)).any():
+        if len(values) > _MOST_DOUBTFUL or (values != np.rint(values)).any():
             return "regression"
         if len(values) <= _MOST_CLASSES and 2 * (counts > 1).sum() > len(values):
             return "classification"
@@ -142,4 +142,4 @@ def _share_a_number_type(labels: list[Any]) -> bool:
     types = set(map(type, labels))
     if types == {int}:
         return all(abs(label) < EXACT_INTEGERS for label in labels)
-    return types in ({bool}, {float}) or any(label in (math.inf, -math.inf) for label in labels)
+    return types in ({bool}, {float})

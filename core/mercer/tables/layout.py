@@ -10,10 +10,14 @@ from scipy.sparse import csr_array
 
 from mercer.arrays import PlainData
 from mercer.errors import InvalidInput, Notice
-from mercer.tables.column import Cells
 from mercer.tables.features import LEFT_OUT, UNSEEN, Feature
 from mercer.tables.spelling import fold, listing, spell
-from mercer.tables.table import Table, table_of
+from mercer.tables.table import Table
+
+_BY_POSITION = Notice(
+    code="matched_by_position",
+    message="The training rows had no column names, so these columns were matched by their order.",
+)
 
 
 @dataclass(frozen=True)
@@ -39,15 +43,18 @@ class Layout:
             table = self._reindexed(table, field)
         if not self.orders:
             self._require_width(table, [self.width], field)
-            return table
+            if not table.named:
+                return table
+            return replace(table, unnamed=True, notices=(*table.notices, _BY_POSITION))
         if table.header in self.orders:
             return table
         if table.first_row is not None:
-            table = self._with_true_header(table, features)
+            table = self._with_true_header(table, features, field)
         if table.named and (self.named or table.position(self.orders[0][0]) is not None):
             return table
         self._require_width(table, [len(order) for order in self.orders], field)
-        return table.renamed(next(order for order in self.orders if len(order) == table.width))
+        names = next(order for order in self.orders if len(order) == table.width)
+        return table.renamed(names, [_BY_POSITION] if table.named else [])
 
     def _require_width(self, table: Table, widths: list[int], field: str) -> None:
         if table.width in widths:
@@ -59,12 +66,14 @@ class Layout:
             f"expected{names}. Send a list of rows, each with the columns used in training.",
         )
 
-    def _with_true_header(self, table: Table, features: Sequence[Feature]) -> Table:
+    def _with_true_header(self, table: Table, features: Sequence[Feature], field: str) -> Table:
         """The file, with the judgement of its first row corrected by what the model knows."""
         cells = table.first_row or ()
-        known = {fold(feature.name) for feature in features}
+        known = {fold(feature.name) for feature in features if feature.kind not in LEFT_OUT}
         is_header = self.named and known <= set(map(fold, cells))
-        if is_header and not table.named and len(table) > 1:
+        if is_header and not table.named:
+            if len(table) == 1:
+                raise InvalidInput("empty_input", f"{field} has no rows below its header.")
             return table.take(np.arange(1, len(table))).renamed(cells)
         if not table.named or known & set(map(fold, cells)):
             return table
@@ -72,8 +81,7 @@ class Layout:
         order = next((order for order in self.orders if len(order) == len(cells)), None)
         if order is None or not all(map(_could_hold, map(by_name.get, order), cells)):
             return table
-        columns = map(_with_first_cell, (column.cells for column in table.columns()), cells)
-        return table_of(list(columns), named=False, notices=table.notices)
+        return table.with_header_as_row()
 
     def _reindexed(self, table: Table, field: str) -> Table:
         """A LIBSVM file, which states neither its first index nor its width, given the model's."""
@@ -123,8 +131,3 @@ def _could_hold(feature: Feature | None, cell: str) -> bool:
     if feature.kind == "text":
         return not cell.isidentifier() or len(cell) >= 15
     return feature.kind == "boolean" and cell.lower() in ("yes", "no")
-
-
-def _with_first_cell(cells: Cells, first: str) -> Cells:
-    codes = np.concatenate([[0], cells.codes + 1])
-    return replace(cells, levels=[first, *cells.levels], codes=codes)

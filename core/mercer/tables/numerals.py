@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
@@ -12,7 +13,7 @@ Mark: TypeAlias = Literal[".", ","]
 
 MARKS: tuple[Mark, ...] = (".", ",")
 
-_SIGNS = str.maketrans({"−": "-", "’": "'", "\u00a0": " ", "\u202f": " ", "\u2009": " "})
+_SIGNS = str.maketrans("−–’", "--'")
 _DRESSED = re.compile(r"(\()?([+-]?)[$€£¥₹]? ?([+-]?[\d.,][\d.,' eE+-]*?) ?([$€£¥₹%]?)(?(1)\))")
 _LONGEST = 400  # The largest float, written out in full.
 
@@ -36,9 +37,10 @@ def parse_number(text: str, mark: Mark) -> float | None:
     """The number in stripped `text`: NaN for a gap, and None for anything else."""
     if _GRAMMARS[mark].fullmatch(text):
         return _convert(text, mark)
-    if (word := _WORDS.get(text.lower())) is not None or len(text) > _LONGEST:
+    if (word := _WORDS.get(text.lower())) is not None or len(text) > _LONGEST or text[0].isalpha():
         return word
-    dressed = _DRESSED.fullmatch(text.translate(_SIGNS))
+    text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    dressed = _DRESSED.fullmatch(f"-{text[:-1]}" if text.endswith("-") else text)
     if not dressed or not _GRAMMARS[mark].fullmatch(bare := dressed[2] + dressed[3]):
         return None
     number = _convert(bare, mark)
@@ -58,8 +60,10 @@ def _convert(numeral: str, mark: Mark) -> float | None:
 
 def is_number(text: str) -> bool:
     """Whether `text` is a number, and no gap, under either mark."""
-    numbers = (parse_number(text, mark) for mark in MARKS)
-    return any(number is not None and not math.isnan(number) for number in numbers)
+    number = parse_number(text, ".")
+    if number is None and ("," in text or "." in text):
+        number = parse_number(text, ",")
+    return number is not None and not math.isnan(number)
 
 
 def is_ambiguous(text: str) -> bool:
@@ -70,7 +74,7 @@ def is_ambiguous(text: str) -> bool:
     return point is not None and comma is not None and abs(point - comma) > 0
 
 
-def shown_mark(texts: Iterable[str], enough: int = 20) -> Mark | None:
+def shown_mark(texts: Iterable[str], enough: int = 9) -> Mark | None:
     """The decimal mark that most of the first `enough` telling texts show."""
     votes = []
     for text in texts:

@@ -105,7 +105,7 @@ def _medians(block: Floats, weights: Floats | None) -> Floats:
     if weights is None:
         ordered = np.sort(block, axis=0)
         if not np.isnan(ordered[-1]).any():
-            return ordered[(len(block) - 1) // 2] / 2 + ordered[len(block) // 2] / 2
+            return _midway(ordered[(len(block) - 1) // 2], ordered[len(block) // 2])
         counts = len(block) - np.isnan(ordered).sum(axis=0)
         lower, upper = (counts - 1) // 2, counts // 2
     else:
@@ -115,4 +115,8 @@ def _medians(block: Floats, weights: Floats | None) -> Floats:
         half, slack = below[-1] / 2, below[-1] * 1e-12
         lower, upper = (below >= half - slack).argmax(axis=0), (below > half + slack).argmax(axis=0)
     columns = np.arange(block.shape[1])
-    return np.nan_to_num(ordered[lower, columns] / 2 + ordered[upper, columns] / 2)
+    return np.nan_to_num(_midway(ordered[lower, columns], ordered[upper, columns]))
+
+
+def _midway(low: Floats, high: Floats) -> Floats:
+    return low / 2 + high / 2  # The sum could overflow.

@@ -37,7 +37,7 @@ def spell(value: Scalar) -> str:
 
 
 def tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip())
+    return unicodedata.normalize("NFC", text.strip().replace("\u00a0", " "))
 
 
 def fold(text: str) -> str:

@@ -13,7 +13,8 @@ import numpy as np
 from mercer.arrays import Array, Indices, Matrix
 from mercer.errors import InvalidInput, Notice
 from mercer.limits import require_within
-from mercer.tables.column import Column, Numbers, column_of
+from mercer.tables.column import Column, Numbers
+from mercer.tables.scalars import column_of
 from mercer.tables.spelling import fold, listing, quote, tidy
 
 
@@ -72,7 +73,7 @@ class Table:
         """Where the column is. Letter case counts only where two columns differ by it alone."""
         if (exact := self._positions.get(name)) is not None:
             return exact
-        if name == "-1" and not self.named:
+        if name == "-1":
             return self.width - 1
         return self._folded_positions.get(fold(name))
 
@@ -86,6 +87,8 @@ class Table:
             else f"It has no header: add one, or name a column by its position, from 0 to "
             f"{self.width - 1} (-1 is the last)."
         )
+        if len(self) == 1 and not self.named and self.first_row and name in self.first_row:
+            known = "It has a header, but no rows below it."
         raise InvalidInput("unknown_column", f"{field} has no column {quote(name)}. {known}")
 
     def column(self, name: str, field: str = "X") -> Column:
@@ -133,10 +136,22 @@ class Table:
             self, header=names, unnamed=False, built=built, first_row=None, notices=noted
         )
 
+    def with_header_as_row(self) -> Table:
+        """The file's table, had its first row been taken for data."""
+        cells = enumerate(zip(self.columns(), self.first_row or (), strict=True))
+        columns = [column.cells.below(first, str(at)) for at, (column, first) in cells]
+        return table_of(columns, named=False, notices=self.notices)
+
     def _with_columns(self, kept: list[int], field: str) -> Table:
         if not kept:
             raise InvalidInput(
                 "no_features", f"{field} has no column left to learn from. Send or keep more."
+            )
+        if self.index_base is not None:
+            raise InvalidInput(
+                "unknown_column",
+                "A LIBSVM file has its own labels and no named columns. Remove the options that "
+                "name columns, or send a table.",
             )
         as_block = self.matrix is not None and self.json_rows is None
         return Table(

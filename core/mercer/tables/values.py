@@ -12,7 +12,8 @@ from mercer.arrays import Array, Floats
 from mercer.errors import InvalidInput
 from mercer.limits import require_within
 from mercer.tables.blocks import number_block, require_finite
-from mercer.tables.column import Column, column_of
+from mercer.tables.column import Column
+from mercer.tables.scalars import column_of
 from mercer.tables.spelling import quote
 from mercer.tables.table import Table, header_of, require_size, table_of
 

@@ -7,8 +7,9 @@ import pyarrow as pa
 
 from mercer.arrays import Array, Floats, Indices
 from mercer.limits import require_within
-from mercer.tables.column import Cells, Column, Numbers, column_of
+from mercer.tables.column import Column, Numbers
 from mercer.tables.formats.unpacking import unreadable
+from mercer.tables.scalars import Unusable, column_of
 from mercer.tables.table import Table, header_of, require_size, table_of
 
 _FEW_ROWS = 64
@@ -52,13 +53,14 @@ def _column(name: str, array: pa.ChunkedArray) -> Column:
         if array.null_count:
             return Numbers(name, None, to_floats(array), whole=True)
         return Numbers(name, None, _to_numpy(array))
-    if pa.types.is_nested(kind) or pa.types.is_null(kind):
-        return column_of(name, array.to_pylist())
+    if pa.types.is_null(kind):
+        return Numbers(name, None, np.full(len(array), np.nan))
+    if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
+        return Unusable(name, None, len(array), "Each value")
     if pa.types.is_timestamp(kind):
         array = array.cast(pa.timestamp("us"), safe=False)
     values, codes = _distinct(array)
-    levels = column_of(name, values).cells
-    return Cells(name, None, levels.levels, levels.codes[codes])
+    return column_of(name, values).take(codes)
 
 
 def to_floats(array: pa.ChunkedArray) -> Floats:
@@ -66,8 +68,19 @@ def to_floats(array: pa.ChunkedArray) -> Floats:
     return _to_numpy(array if array.type == pa.float64() else array.cast(pa.float64(), safe=False))
 
 
-def _to_numpy(array: pa.ChunkedArray) -> Array:
-    values: Array = array.to_numpy()
+def _to_numpy(array: pa.ChunkedArray, null: float = np.nan) -> Array:
+    """Read from the buffers, because Arrow's own conversion first imports pandas."""
+    kind = "f" if pa.types.is_floating(array.type) else str(array.type)[0]
+    values = np.empty(len(array), dtype=f"{kind}{array.type.byte_width}")
+    start = 0
+    for chunk in filter(len, array.chunks):
+        validity, data = chunk.buffers()
+        part, stop = values[start : start + len(chunk)], chunk.offset + len(chunk)
+        part[:] = np.frombuffer(data, values.dtype, stop)[chunk.offset :]
+        if chunk.null_count:
+            valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")
+            part[valid[chunk.offset : stop] == 0] = null
+        start += len(chunk)
     return values
 
 
@@ -83,11 +96,5 @@ def _distinct(array: pa.ChunkedArray) -> tuple[list[Any], Indices]:
         return [], np.zeros(0, dtype=np.intp)
     encoded = array.dictionary_encode().combine_chunks()
     values, indices = encoded.dictionary.to_pylist(), encoded.indices
-    if indices.null_count:
-        indices = indices.cast(pa.int64()).fill_null(len(values))
-        values.append(None)
-    codes = indices.to_numpy().astype(np.intp)
-    used = np.bincount(codes, minlength=len(values)) > 0
-    if used.all():
-        return values, codes
-    return [values[at] for at in used.nonzero()[0]], (used.cumsum() - 1)[codes]
+    codes = _to_numpy(pa.chunked_array([indices.cast(pa.int64())]), null=len(values))
+    return [*values, None] if indices.null_count else values, codes

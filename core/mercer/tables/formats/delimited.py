@@ -18,10 +18,12 @@ from mercer.tables.formats.arrow import distinct_texts, to_floats
 from mercer.tables.formats.heading import HEAD_ROWS, Row, blank_rows_notice, find_heading
 from mercer.tables.formats.unpacking import require_few_lines, unreadable
 from mercer.tables.numerals import Mark, shown_mark
+from mercer.tables.scalars import require_short
 from mercer.tables.spelling import quote
 from mercer.tables.table import Table, require_size
 
 _BLOCK = 2**18
+_DISTINCT_STRINGS = pa.dictionary(pa.int32(), pa.string())
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _SEPARATOR_LINE = re.compile(rb"sep=([\t;|,])\r?\n")
 _USUAL_GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "?", "#N/A")
@@ -42,12 +44,13 @@ def read_csv(content: bytes) -> Table:
 
 
 def read_tsv(content: bytes) -> Table:
-    return _read(content, "\t")
+    """Commas in the text of one column are no delimiter, unless every line has as many."""
+    lines = dialect.first_lines(content)
+    regular = [mark for mark in ";|," if len({line.count(mark) for line in lines}) == 1]
+    return _read(content, "".join(["\t", *regular]) if len(lines) > 2 else "\t")
 
 
 def _read(content: bytes, candidates: str) -> Table:
-    if b"\n" not in content:
-        content = content.replace(b"\r", b"\n") + b"\n"
     if declared := _SEPARATOR_LINE.match(content):
         content, candidates = b"\n" + content[declared.end() :], declared[1].decode()
     require_few_lines(content, spare=HEAD_ROWS)
@@ -66,7 +69,8 @@ def _read(content: bytes, candidates: str) -> Table:
     heading = find_heading(rows)
     start = ends[heading.start - 1] if heading.start else 0
     body = _Body(content, start, delimiter, len(heading.first_row), multiline)
-    return heading.table(*body.read(rows[heading.start :], is_all=len(rows) < HEAD_ROWS))
+    is_small = len(rows) < HEAD_ROWS and len(content) < _BLOCK // 4
+    return heading.table(*body.read(rows[heading.start :], is_small))
 
 
 def _head(content: bytes, delimiter: str) -> tuple[list[Row], list[int]]:
@@ -101,28 +105,33 @@ class _Body:
     delimiter: str
     width: int
     multiline: bool
+    blank_rows: int = 0
 
-    def read(self, head: list[Row], is_all: bool) -> tuple[list[Column], list[Notice]]:
-        """Columns that start as plain numbers are parsed as such, unless the rows are few."""
-        notices = self._drop_blank_rows()
+    def read(self, head: list[Row], is_small: bool) -> tuple[list[Column], list[Notice]]:
+        """Columns that start as plain numbers are parsed as such, unless the file is small."""
         head = [row for row in head if len(row) == self.width]
         mark = shown_mark(chain.from_iterable(head))
         point = mark or ("." if self.delimiter == "," else None)
-        wholes = {} if is_all else self._plain_columns(head, point)
+        wholes = {} if is_small else self._plain_columns(head, point)
         number = pa.float64() if point else pa.int64()
-        types = [number if at in wholes else pa.string() for at in range(self.width)]
-        try:
-            arrays = self._parse(types, point)
-        except pa.ArrowInvalid:
-            arrays = self._parse_as_text()
-            arrays = [_cast(*pair, point) for pair in zip(arrays, types, strict=True)]
-        columns = [
-            self._text_column(array, mark)
-            if array.type == pa.string()
-            else Numbers("", mark, to_floats(array), wholes[at])
+        text = pa.string() if len(self.content) < _BLOCK // 4 else _DISTINCT_STRINGS
+        types = [number if at in wholes else text for at in range(self.width)]
+        arrays = self._arrays(types, point)
+        if all(arrays[at].null_count for at in wholes) and self._drop_blank_rows():
+            arrays = self._arrays(types, point)
+        columns: list[Column] = [
+            Numbers("", mark, to_floats(array), wholes[at])
+            if array.type == number
+            else self._text_column(array, mark)
             for at, array in enumerate(arrays)
         ]
-        return columns, notices
+        return columns, [blank_rows_notice(self.blank_rows)] if self.blank_rows else []
+
+    def _arrays(self, types: list[pa.DataType], point: Mark | None) -> list[pa.ChunkedArray]:
+        try:
+            return self._parse(types, point)
+        except pa.ArrowInvalid:
+            return [_cast(*pair, point) for pair in zip(self._parse_as_text(), types, strict=True)]
 
     def _plain_columns(self, head: list[Row], point: Mark | None) -> dict[int, bool]:
         """The columns that start as plain numbers, and whether those are whole."""
@@ -145,19 +154,19 @@ class _Body:
             opens = (before == ord(self.delimiter)) | (before <= ord('"'))
             padded = opens & (chunk[1:-2] == ord("0")) & (chunk[2:-1] - ord("0") < 10)
             after = chunk[3:][padded]
-            if not np.isin(after, list(b"-/.:")).all():  # Dates and times start so too.
+            if after.tobytes().strip(b"-/.:"):  # Dates and times start so too.
                 return True
         return False
 
-    def _drop_blank_rows(self) -> list[Notice]:
+    def _drop_blank_rows(self) -> bool:
         """Spreadsheets save an empty row as bare delimiters, which would be a row of gaps."""
         mark = self.delimiter.encode()
         if self.width == 1 or b"\n" + mark * min(self.width - 1, 2) not in self.content:
-            return []
+            return False
         blank = re.compile(rb"^%s[%s ]*+(?=\r?$)" % ((re.escape(mark),) * 2), re.MULTILINE)
-        rest, count = blank.subn(b"", self.content[self.start :])
+        rest, self.blank_rows = blank.subn(b"", self.content[self.start :])
         self.content = self.content[: self.start] + rest
-        return [blank_rows_notice(count)] if count else []
+        return self.blank_rows > 0
 
     def _parse_as_text(self) -> list[pa.ChunkedArray]:
         """The careful way: in one block, past lines of spaces, and naming a ragged line."""
@@ -218,6 +227,7 @@ class _Body:
 
     def _text_column(self, array: pa.ChunkedArray, mark: Mark | None) -> Cells:
         levels, codes = distinct_texts(array)
+        require_short(levels)
         return Cells("", mark, list(map(str.strip, levels)), codes, self.delimiter)
 
 
@@ -225,7 +235,7 @@ def _cast(array: pa.ChunkedArray, kind: pa.DataType, point: Mark | None) -> pa.C
     """A column of text as the numbers that it started as, if all of it is."""
     import pyarrow.compute as pc
 
-    if kind == pa.string():
+    if not pa.types.is_primitive(kind):
         return array
     texts = pc.utf8_trim_whitespace(array)
     if point == ",":

@@ -66,25 +66,32 @@ def mend_quotes(content: bytes, delimiter: str, width: int) -> tuple[bytes, bool
     tidy = rb'(?:[^"]++|%s"(?:[^"\n]++|"")*+"%s)*+' % (opening, closing)
     if re.compile(tidy).fullmatch(content, first, content.rfind(b'"') + 2):
         return content, False
-    cell = re.compile(
-        rb'%s *+("(?:[^"]++|"")*+") *+%s|%s *+("[^%s\r\n]*)' % (opening, closing, opening, mark)
-    )
-    stray = re.compile(rb' *+("[^%s\r\n]*)' % mark)
-    pieces, done = [], 0
-    while found := cell.search(content, done):
-        pieces.append(content[done : found.start()])
-        if found[1] and not _swallows_rows(content, found, delimiter, width):
-            pieces.append(found[1])
+    quoted_cell = re.compile(rb'"(?:[^"]++|"")*+"(?= *+%s)' % closing)
+    stray_cell = re.compile(rb'"[^%s\r\n]*' % mark)
+    pieces, done, at = [], 0, first
+    while at >= 0:
+        start = at
+        while start > done and content[start - 1] == ord(" "):
+            start -= 1
+        if start and content[start - 1] not in (ord(delimiter), ord("\n")):
+            at = content.find(b'"', at + 1)
+            continue
+        pieces.append(content[done:start])
+        found = quoted_cell.match(content, at)
+        if found and not _swallows_rows(content, found, delimiter, width):
+            pieces.append(found[0])
         else:
-            found = stray.match(content, found.start()) or found
-            pieces.append(b'"%s"' % found[found.lastindex or 0].replace(b'"', b'""'))
+            found = stray_cell.match(content, at)
+            assert found
+            pieces.append(b'"%s"' % found[0].replace(b'"', b'""'))
         done = found.end()
+        at = content.find(b'"', done)
     return b"".join([*pieces, content[done:]]), True
 
 
 def _swallows_rows(content: bytes, quoted: re.Match[bytes], delimiter: str, width: int) -> bool:
     """Whether each line that a quoted cell spans is a whole row by itself."""
-    if width == 1 or b"\n" not in quoted[1]:
+    if width == 1 or b"\n" not in quoted[0]:
         return False
     start, end = content.rfind(b"\n", 0, quoted.start()) + 1, content.find(b"\n", quoted.end())
     lines = content[start : end if end >= 0 else None].splitlines()

@@ -10,7 +10,7 @@ from mercer.errors import InvalidInput, Notice
 from mercer.tables.column import Cells, Column
 from mercer.tables.dates import is_date
 from mercer.tables.numerals import is_number, parse_number
-from mercer.tables.spelling import NUMBER_GAPS, quote
+from mercer.tables.spelling import NUMBER_GAPS, quote, spell
 from mercer.tables.table import Table, header_of, require_size, table_of
 
 Row: TypeAlias = Sequence[str]
@@ -43,22 +43,24 @@ class Heading:
         )
         require_size(*table.shape, "The file")
         _refuse_totals(table)
-        return table
+        return table.with_header_as_row() if _names_recur(table) else table
 
     def _is_margin(self, column: Column) -> bool:
         """Without a header, an empty column still holds a place, unless many rows agree."""
         if not self.is_header and len(column) < _BODY_ROWS:
             return False
-        return len(column.cells.levels) <= 1 and not any(column.cells.categories[0])
+        return isinstance(column, Cells) and not any(map(spell, column.levels))
 
 
 def find_heading(rows: Sequence[Row]) -> Heading:
     """The heading of stripped, non-blank rows. Titles are passed over only above a header."""
+    if len(rows) == 1:  # A query of one row. If it is a header, the model will know its names.
+        return Heading(0, tuple(rows[0]), False)
     width = _usual_width(rows)
     filled = max(sum(map(bool, row[:width])) for row in rows[:_BODY_ROWS])
     titles = next((at for at, row in enumerate(rows) if not _is_title(row, width, filled)), 0)
     body = [row for row in rows[titles + 1 :] if len(row) == width][:_BODY_ROWS]
-    if titles and (body or len(rows) == titles + 1) and _is_header(rows[titles], body):
+    if titles and body and _is_header(rows[titles], body):
         message = f"The header was found below a title, {quote(' '.join(rows[0]).strip())}."
         notices = (Notice(code="title_skipped", message=message),)
         return Heading(titles + 1, _fitted(rows[titles], width), True, notices)
@@ -132,7 +134,7 @@ def _is_text_data(first: Row, body: Sequence[Row]) -> bool:
     if all(map(_is_gap, first)):
         return True
     if len(set(filter(None, first))) < sum(map(bool, first)):
-        return not body or any(set(first) & set(row) for row in body)
+        return any(set(first) & set(row) for row in body)
     for position, name in enumerate(first):
         column = [row[position] for row in body if position < len(row)]
         if name and name in column:
@@ -171,6 +173,16 @@ def _number_header_notices(header: Row) -> tuple[Notice, ...]:
         return ()
     message = "The first row holds numbers, but unlike the rest, so it was taken as the header."
     return (Notice(code="numeric_header", message=message),)
+
+
+def _names_recur(table: Table) -> bool:
+    """Whether a supposed header only holds values that come up again, far down their columns."""
+    return table.named and all(
+        isinstance(column, Cells)
+        and column.name in column.levels
+        and not _has_values(column.strings[:_BODY_ROWS])
+        for column in table.columns()
+    )
 
 
 def _refuse_totals(table: Table) -> None:

@@ -1,5 +1,6 @@
 """JSON and JSON Lines."""
 
+import re
 from typing import Any
 
 import orjson
@@ -9,6 +10,7 @@ from mercer.tables.table import Table, header_of
 from mercer.tables.values import as_table
 
 _LARGE = 2**18
+_ONE_LIST_OF_ROWS = re.compile(rb"\s*\[\s*[\[{]")
 
 
 def read_json(content: bytes) -> Table:
@@ -16,7 +18,7 @@ def read_json(content: bytes) -> Table:
     try:
         value = orjson.loads(content)
     except orjson.JSONDecodeError as error:
-        if _starts_with_a_whole_line(content):
+        if _starts_with_a_whole_line(content) and not _ONE_LIST_OF_ROWS.match(content):
             return read_jsonl(content)
         raise unreadable("JSON", error, "Correct it, with null for a missing value") from error
     return as_table(_unwrapped(value), "The file")
@@ -26,6 +28,8 @@ def read_jsonl(content: bytes) -> Table:
     require_few_lines(content)
     if len(content) > _LARGE and (table := _typed_records(content)) is not None:
         return table
+    if _ONE_LIST_OF_ROWS.match(content):
+        return read_json(content)
     rows = []
     for number, line in enumerate(content.splitlines(), 1):
         try:

@@ -60,7 +60,8 @@ def read_libsvm(content: bytes) -> Table:
 
 def _blocks(content: bytes) -> list[tuple[int, int]]:
     """Spans of whole lines."""
-    bounds, start = [], 0
+    bounds: list[tuple[int, int]] = []
+    start = 0
     while not bounds or start < len(content):
         end = content.find(b"\n", start + _BLOCK) + 1 or len(content)
         bounds.append((start, end))

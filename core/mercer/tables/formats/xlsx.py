@@ -13,9 +13,11 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from mercer.errors import InvalidInput, Notice
 from mercer.limits import require_within
-from mercer.tables.column import Column, Numbers, column_of
+from mercer.tables.column import Column, Numbers
 from mercer.tables.formats.heading import HEAD_ROWS, blank_rows_notice, find_heading
 from mercer.tables.formats.unpacking import unreadable
+from mercer.tables.numerals import Mark, shown_mark
+from mercer.tables.scalars import column_of
 from mercer.tables.spelling import listing, quote, spell
 from mercer.tables.table import Table
 
@@ -36,7 +38,9 @@ def read_xlsx(content: bytes) -> Table:
     filled = [at for at, row in enumerate(rows) if row.count("") < len(row)]
     if not filled:
         raise InvalidInput("empty_input", "The workbook is empty. Send one with a table in it.")
-    heading = find_heading([[_text(cell) for cell in rows[at]] for at in filled[:HEAD_ROWS]])
+    head = [rows[at] for at in filled[:HEAD_ROWS]]
+    heading = find_heading([list(map(_text, row)) for row in head])
+    mark = shown_mark(cell.strip() for row in head for cell in row if isinstance(cell, str))
     body = filled[heading.start :]
     notices = []
     if body and (blank := body[-1] - body[0] + 1 - len(body)):
@@ -45,14 +49,14 @@ def read_xlsx(content: bytes) -> Table:
         message = f"Only the sheet {quote(name)} was read, of {listing(names)}."
         notices.append(Notice(code="other_sheets", message=message))
     cells = list(zip(*(rows[at] for at in body), strict=True)) or [()] * len(heading.first_row)
-    return heading.table([_column(column) for column in cells], notices)
+    return heading.table([_column(column, mark) for column in cells], notices)
 
 
 def _first_table(workbook: CalamineWorkbook, names: list[str]) -> tuple[str, list[list[Any]]]:
     """The first sheet with rows and columns, or else the first with anything in it."""
     fallback = None
     for name in names:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         if sheet.height > 1 and sheet.width > 1:
             return name, sheet.to_python()
         if fallback is None and sheet.height:
@@ -84,12 +88,12 @@ def _text(cell: Any) -> str:
     return spell(cell) if isinstance(cell, float) else str(cell).strip()
 
 
-def _column(cells: Sequence[Any]) -> Column:
+def _column(cells: Sequence[Any], mark: Mark | None) -> Column:
     """A sheet has no integers, so whole floats stand for them."""
     if set(map(type, cells)) == {float}:
         return Numbers("", None, np.array(cells), whole=True)
     column = column_of("", cells).cells
-    return replace(column, levels=[_level(level) for level in column.levels])
+    return replace(column, mark=mark, levels=[_level(level) for level in column.levels])
 
 
 def _level(level: Any) -> Any:
