@@ -18,6 +18,17 @@ def page(visit, server):
     return visit(server, "/#data")
 
 
+def drop(page, zone, file):
+    """Drag a file in from outside the browser."""
+    page.locator(zone).scroll_into_view_if_needed()
+    box = page.locator(zone).bounding_box()
+    data = {"items": [], "files": [str(file)], "dragOperationsMask": 1}
+    browser = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        event = {"type": step, "x": box["x"] + 20, "y": box["y"] + 20, "data": data}
+        browser.send("Input.dispatchDragEvent", event)
+
+
 def test_a_file_becomes_a_tuned_model_and_downloaded_predictions(page, server):
     train_on(page, WINE, "cultivar", "page-wine", tune=True)
     expect(page.locator("#trained-card .heatmaplayer image")).to_be_visible()
@@ -25,7 +36,7 @@ def test_a_file_becomes_a_tuned_model_and_downloaded_predictions(page, server):
     matrix = server.client.get("/models/page-wine").json()["metrics"]["cv"]["confusion_matrix"]
     expect(page.locator(".confusion td")).to_have_text([str(n) for row in matrix for n in row])
 
-    page.locator("#prediction-file").set_input_files(NEW_WINE)
+    drop(page, "#prediction-file", NEW_WINE)
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the predictions").click()
     assert download.value.suggested_filename == "new-wine-predictions.csv"

@@ -70,7 +70,11 @@ function confusionPart({ classes, metrics }) {
 
 function tuningPart({ tuning }) {
   if (!tuning) return null;
-  const caption = `Held-out ${METRICS[tuning.metric].name} of ${plural(tuning.candidates.length, "candidate")}, with the winner outlined`;
+  const { metric, candidates, folds } = tuning;
+  const anyDropped = candidates.some(({ fold_scores }) => fold_scores.length < folds);
+  const caption =
+    `Held-out ${METRICS[metric].name} of ${plural(candidates.length, "candidate")}. The winner is outlined` +
+    (anyDropped ? ", and those in brackets were dropped early." : ".");
   return part("Tuning", caption, tuningPlot(tuning));
 }
 

@@ -31,7 +31,9 @@ export function tuningPlot({ candidates, best, metric, folds }) {
       {
         type: "heatmap",
         z: eachCell(({ score }) => score),
-        text: eachCell(({ score }) => show(score)),
+        text: eachCell(({ score, fold_scores }) =>
+          fold_scores.length < folds ? `(${show(score)})` : show(score),
+        ),
         hovertext: eachCell(hint),
         hoverinfo: "text",
         hoverongaps: false,

@@ -18,6 +18,7 @@ export function picture(canvas, draw) {
     context.scale(devicePixelRatio, devicePixelRatio);
     context.font = `11px ${colours.sans}`;
     context.lineCap = "round";
+    canvas.classList.toggle("blank", !scene);
     if (scene) draw({ context, width, height, colours }, scene);
   }
   new ResizeObserver(paint).observe(canvas);

@@ -12,7 +12,7 @@ const AXIS_NAMES = ["x₁²", "x₂²", "x₂"];
 export const lift = ({ x, y }) => [x * x, y * y, y];
 
 const canvas = byId("lift");
-const camera = { yaw: -0.62, pitch: 0.42 };
+const camera = { yaw: -0.58, pitch: 0.22 };
 
 const paint = picture(canvas, (surface, { points, plane }) => {
   const box = boundingBox(points.map(lift));
@@ -33,6 +33,7 @@ const paint = picture(canvas, (surface, { points, plane }) => {
   drawSide(!facesCamera);
   drawPolygon(surface, crossings(box.edges, scoreAt, 0).map(project));
   drawSide(facesCamera);
+  nameAxes(surface, box, project);
 });
 
 /** Takes {points, plane: {normal, offset}, accuracy}, or null when there is nothing to separate. */
@@ -65,7 +66,7 @@ function viewDirection({ yaw, pitch } = camera) {
 
 /** Orthographic, with the box scaled to a cube. */
 function projection({ width, height }, { low, sizes }, { yaw, pitch } = camera) {
-  const zoom = Math.min(width, height) / 1.65;
+  const zoom = Math.min(width / 1.65, height / 1.5);
   return (place) => {
     const [a, b, up] = place.map((value, axis) => (value - low[axis]) / sizes[axis] - 0.5);
     const across = a * Math.cos(yaw) - b * Math.sin(yaw);
@@ -77,16 +78,25 @@ function projection({ width, height }, { low, sizes }, { yaw, pitch } = camera) 
   };
 }
 
-function drawBox({ context, colours }, { low, sizes, edges }, project) {
+function drawBox({ context, colours }, { edges }, project) {
   const segments = edges.map((ends) => ends.map(project));
   strokeSegments(context, segments, colours.line);
-  strokeSegments(context, segments.slice(0, 3), colours.muted);
-  Object.assign(context, { fillStyle: colours.muted, textAlign: "center", textBaseline: "middle" });
+  strokeSegments(context, segments.slice(0, AXIS_NAMES.length), colours.muted);
+}
+
+/** Each name has a halo, because it may fall among the points. */
+function nameAxes({ context, colours }, { low, sizes }, project) {
+  Object.assign(context, {
+    fillStyle: colours.ink,
+    strokeStyle: colours.panel,
+    lineWidth: 5,
+    lineJoin: "round",
+  });
+  Object.assign(context, { textAlign: "center", textBaseline: "middle" });
   AXIS_NAMES.forEach((name, axis) => {
-    context.fillText(
-      name,
-      ...project(low.with(axis, low[axis] + (axis < 2 ? 1.16 : 1.07) * sizes[axis])),
-    );
+    const place = project(low.with(axis, low[axis] + 1.12 * sizes[axis]));
+    context.strokeText(name, ...place);
+    context.fillText(name, ...place);
   });
 }
 
