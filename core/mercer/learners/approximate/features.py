@@ -1,4 +1,4 @@
-"""Products with the matrix Φ of Nyström features, which is never built."""
+"""Products with the matrix Φ of Nyström features, a tile of rows at a time."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class Features:
         self.landmarks = landmarks
         self._rows = rows
         self._monitor = monitor
-        self._gram = sample.gram(precision if landmarks.are_well_apart else np.float64)
+        self._gram = sample.gram(precision)
         self.precision = self._gram.precision
         self._whitening = landmarks.whitening.astype(self.precision, copy=False)
         self._landmark_targets = self._gram.subset(landmarks.indices)
@@ -93,6 +93,11 @@ class Features:
         if weights.min() < 0:
             total -= self._sum(part, np.flatnonzero(weights < 0), total.shape)
         return total
+
+    def matrix(self) -> Floats:
+        """Φ itself, for rows that are few."""
+        spans = tiles(len(self), TILE_ROWS // 4)
+        return np.vstack(self._spread(lambda span: self._whiten(self._values(span))[:-1].T, spans))
 
     def roundoff(self, direction: Floats) -> float:
         """About how far rounding moves the `outputs` of `direction`."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh, lapack
 
-from mercer.arrays import Floats, Indices
+from mercer.arrays import Floats, Indices, Precision
 from mercer.errors import InvalidInput
 from mercer.gram.matrix import require_finite
 from mercer.learners.base import Sample
@@ -16,14 +16,6 @@ _LEAST_PIVOT = 1e-13
 """A landmark this near to the span of the others, in relative squared distance, adds only noise."""
 
 _FLOAT32_PIVOT = 1e-5
-
-
-def draw(chances: Floats, count: int, random: np.random.Generator) -> Indices:
-    """Up to `count` rows, without replacement, in proportion to their `chances`."""
-    rows = np.flatnonzero(chances)
-    waits = random.standard_exponential(len(rows)) / chances[rows]
-    soonest = np.argpartition(waits, min(count, len(rows)) - 1)[:count]
-    return rows[soonest[np.argsort(waits[soonest])]]
 
 
 @dataclass(frozen=True)
@@ -40,8 +32,8 @@ class Landmarks:
     magnitude: float
     """The largest k(z, z)."""
 
-    are_well_apart: bool
-    """Whether whitening leaves enough of float32's digits."""
+    precision: Precision
+    """float32, if the landmarks lie so far apart that whitening leaves enough of its digits."""
 
     @classmethod
     def among(cls, sample: Sample, candidates: Indices) -> Landmarks:
@@ -59,7 +51,8 @@ class Landmarks:
             )
         whitening, _ = lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)
         are_well_apart = factor[rank - 1, rank - 1] ** 2 >= _FLOAT32_PIVOT * magnitude
-        return cls(candidates[pivots[:rank] - 1], whitening, magnitude, are_well_apart)
+        precision = np.float32 if are_well_apart else np.float64
+        return cls(candidates[pivots[:rank] - 1], whitening, magnitude, precision)
 
     def __len__(self) -> int:
         return len(self.indices)

@@ -55,3 +55,13 @@ class Loss:
     def curvatures(self, duals: Floats) -> Floats:
         """ℓ″(f): the slope for rows in the band, and 0 for the rest."""
         return self.slopes * ((self.lower < duals) & (duals < self.upper) & (duals != 0))
+
+
+@dataclass(frozen=True)
+class Minimum:
+    """The w and b that minimise ½‖w‖² + Σᵢ ℓᵢ(fᵢ), and the outputs fᵢ = ⟨w, φᵢ⟩ + b."""
+
+    direction: Floats
+    intercept: float
+    outputs: Floats
+    violation: float

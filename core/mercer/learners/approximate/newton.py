@@ -7,7 +7,7 @@ loss's band enter its Hessian, so a step costs one pass over the kernel values a
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import brentq
@@ -15,7 +15,7 @@ from scipy.optimize import brentq
 from mercer.arrays import Floats, Precision
 from mercer.errors import InvalidInput
 from mercer.learners.approximate.features import TILE_ROWS, Features
-from mercer.learners.approximate.loss import Loss
+from mercer.learners.approximate.loss import Loss, Minimum
 from mercer.learners.linear_systems import inverse_of
 from mercer.monitor import Monitor
 
@@ -28,17 +28,9 @@ _ROUGH_TOL = 0.1
 _MAX_STEPS = 500
 
 
-@dataclass(frozen=True)
-class Solution:
-    direction: Floats
-    intercept: float
-    outputs: Floats
-    violation: float
-
-
 def minimise(
     features_in: Callable[[Precision], Features], loss: Loss, tol: float, monitor: Monitor
-) -> Solution:
+) -> Minimum:
     """Solve on ever more of the rows, which are in random order, with an ever narrower band."""
     stages = _stages(len(loss))
     newton = _Newton(features_in(np.float32), tol)
@@ -82,7 +74,7 @@ class _Newton:
         self._tol = tol
         self._outputs = np.zeros(0)
 
-    def run(self, loss: Loss, goal: float, monitor: Monitor) -> Solution | None:
+    def run(self, loss: Loss, goal: float, monitor: Monitor) -> Minimum | None:
         """Step until the violation is within `goal`. None if rounding does not allow it."""
         self._start(loss)
         for steps in range(_MAX_STEPS):
@@ -93,7 +85,7 @@ class _Newton:
             if self.features.roundoff(self.point[:-1]) > self._tol / 2:
                 return None
             if violation <= goal:
-                return Solution(self.point[:-1], self.point[-1], self._outputs, violation)
+                return Minimum(self.point[:-1], self.point[-1], self._outputs, violation)
             monitor.report(steps / (steps + 3))
         return None
 

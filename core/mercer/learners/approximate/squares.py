@@ -19,6 +19,7 @@ _PILOT_ROWS_PER_LANDMARK = 32
 
 def ridge(
     features_in: Callable[[Precision], Features],
+    precision: Precision,
     targets: Floats,
     weights: Floats,
     alpha: float,
@@ -29,7 +30,7 @@ def ridge(
     Conjugate gradients need few passes, because the same matrix on a random pilot of the rows
     preconditions them. Where rare rows or rounding defeat that, all rows are used, in float64.
     """
-    features = features_in(np.float32)
+    features = features_in(precision)
     pilot = _PILOT_ROWS_PER_LANDMARK * len(features.landmarks)
     found = _ridge_from_pilot(features, pilot, targets, weights, alpha, monitor)
     if found is None:
