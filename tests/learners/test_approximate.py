@@ -240,9 +240,8 @@ def test_progress_is_reported_and_the_fit_can_be_stopped(learner):
     "learner", [Classifier(2, nu=0.5), Classifier(2, C=math.inf), OutlierDetector(0.1)]
 )
 def test_forms_with_no_approximation_are_refused(learner):
-    X, y = wave(20)
     with pytest.raises(InvalidInput, match="`approximate` needs a finite `C`"):
-        fit(Approximate(learner), X, bands(y, 2))
+        Approximate(learner)
 
 
 def test_too_many_landmarks_are_refused_before_any_work():
@@ -262,3 +261,9 @@ def test_chosen_landmarks_beat_as_many_random_ones():
     embed = Nystroem(gamma=0.08, n_components=40, random_state=0).fit(X).transform
     drawn = linear_model.Ridge().fit(embed(X), y).predict(embed(queries))
     assert np.std(outputs(fitted, queries)[:, 0] - values) < 0.9 * np.std(drawn - values)
+
+
+def test_large_values_do_not_stall_a_linear_fit():
+    X, codes = np.array([[0], [1e4], [2e4], [3e4]]), np.array([0, 1, 0, 1])
+    fitted = fit(Approximate(Classifier(2)), X, codes, kernel="linear")
+    np.testing.assert_allclose(outputs(fitted, X), X / 15000 - 1, atol=0.1)

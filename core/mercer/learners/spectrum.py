@@ -37,7 +37,7 @@ def lanczos_eigenpairs(
     steps = min(steps, _MAX_STEPS)
     basis, images = np.empty((2, steps * width, size)).transpose(0, 2, 1)
     projected = np.zeros((steps * width, steps * width))
-    block = np.random.default_rng(0).standard_normal((size, width))
+    block: Floats = np.random.default_rng(0).standard_normal((size, width))
     for step in range(steps):
         monitor.report(step / (step + _USUAL_STEPS / 2))
         start, stop = step * width, (step + 1) * width

@@ -45,7 +45,7 @@ class Symmetric:
         return cls(spans, threads.spread(strip, spans[::-1])[::-1])
 
     def __len__(self) -> int:
-        return self.spans[-1].stop
+        return int(self.spans[-1].stop)
 
     def __matmul__(self, vectors: Floats) -> Floats:
         def part(share: int) -> Floats:
@@ -76,7 +76,7 @@ class Symmetric:
 
     def cholesky(self, precision: Precision, monitor: Monitor) -> Factor:
         """L with LLᵀ = this matrix, a panel of columns at a time, or LinAlgError."""
-        strips = threads.spread(lambda strip: strip.astype(precision), self.strips)
+        strips: list[Floats] = threads.spread(lambda strip: strip.astype(precision), self.strips)
         factor, invert = get_lapack_funcs(("potrf", "trtri"), strips[:1])
         roots = []
 

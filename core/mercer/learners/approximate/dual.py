@@ -18,6 +18,8 @@ MOST_ROWS = 5000
 def minimise(features: Features, loss: Loss, tol: float, monitor: Monitor) -> Minimum:
     """The minimum under the loss with its corners left sharp."""
     matrix, size = features.matrix(), len(loss)
+    centre = matrix.mean(axis=0)
+    matrix -= centre
     grams = grams_of(Sample(Linear(), Rows(matrix)), 1, monitor)
     one_group = np.zeros(size, np.uint8)
     problem = Problem(
@@ -25,4 +27,5 @@ def minimise(features: Features, loss: Loss, tol: float, monitor: Monitor) -> Mi
     )
     solution = solve(problem, grams, tol, None, monitor)
     direction, intercept = solution.beta @ matrix, float(solution.levels[0])
-    return Minimum(direction, intercept, matrix @ direction + intercept, solution.violation)
+    outputs = matrix @ direction + intercept
+    return Minimum(direction, intercept - centre @ direction, outputs, solution.violation)

@@ -60,7 +60,7 @@ class Features:
                 lambda targets: self._gram.apply(self.landmarks.indices, coefficients, targets),
                 self._tile_targets[: len(spans)],
             )
-        return np.concatenate(parts, dtype=np.float64)
+        return np.asarray(np.concatenate(parts), np.float64)
 
     def combine(self, weights: Floats) -> Floats:
         """Φᵀ·weights. Rows of weight 0 cost nothing."""
@@ -72,7 +72,7 @@ class Features:
 
         used = np.flatnonzero(weights.reshape(len(weights), -1).any(axis=1))
         total = self._sum(part, used, (len(self.landmarks), *weights.shape[1:]))
-        return self.landmarks.whitening @ total
+        return np.asarray(self.landmarks.whitening @ total)
 
     def moments(
         self, weights: Floats, centre: Floats | None = None, progress: Monitor | None = None

@@ -40,6 +40,18 @@ class Approximate:
     landmarks: int | None = None
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        match self.learner:
+            case Ridge() | KernelPCA():
+                return
+            case Classifier(nu=None, C=cost) | Regressor(nu=None, C=cost) if math.isfinite(cost):
+                return
+        raise InvalidInput(
+            "invalid_option",
+            "`approximate` needs a finite `C`, and does not work with `nu` or the task `outlier`. "
+            "Leave it out, or change those options.",
+        )
+
     @threads.serial_blas()
     def fit(
         self,
@@ -90,18 +102,12 @@ class Approximate:
         return choice.most_useful(sample, pilot, columns, count, monitor)
 
     def _fit_with_intercept(self, job: Job, targets: Array) -> Fit:
-        match self.learner:
-            case KernelPCA():
-                return _embed(self.learner, job)
-            case Classifier(nu=None) if math.isfinite(self.learner.C):
-                return classify(self.learner, job, targets)
-            case Regressor(nu=None) if math.isfinite(self.learner.C):
-                return regress(self.learner, job, targets)
-        raise InvalidInput(
-            "invalid_option",
-            "`approximate` needs a finite `C`, and does not work with `nu` or the task `outlier`. "
-            "Leave it out, or change those options.",
-        )
+        if isinstance(self.learner, Classifier):
+            return classify(self.learner, job, targets)
+        if isinstance(self.learner, Regressor):
+            return regress(self.learner, job, targets)
+        assert isinstance(self.learner, KernelPCA)
+        return _embed(self.learner, job)
 
 
 def _ridge(learner: Ridge, job: Job, targets: Array) -> Fit:

@@ -46,15 +46,18 @@ class Loss:
 
     def duals(self, outputs: Floats) -> Floats:
         """β = −ℓ′(f), which are the dual coefficients once f is optimal."""
-        errors = self.targets - outputs
+        errors: Floats = self.targets - outputs
         if self.epsilon:
             errors -= errors.clip(-self.epsilon, self.epsilon)
         errors *= self.slopes
-        return np.minimum(np.maximum(errors, self.lower, out=errors), self.upper, out=errors)
+        np.clip(errors, self.lower, self.upper, out=errors)
+        return errors
 
     def curvatures(self, duals: Floats) -> Floats:
         """ℓ″(f): the slope for rows in the band, and 0 for the rest."""
-        return self.slopes * ((self.lower < duals) & (duals < self.upper) & (duals != 0))
+        return np.where(
+            (self.lower < duals) & (duals < self.upper) & (duals != 0), self.slopes, 0.0
+        )
 
 
 @dataclass(frozen=True)

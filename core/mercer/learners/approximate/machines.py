@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from mercer.learners.duals import OUTPUT_SHARE
 from mercer.learners.svm import Classifier, Regressor
 from mercer.learners.voting import pairs
 from mercer.monitor import Monitor
+from mercer.solver import Stalled
 
 _LEAST_PER_PAIR = 300
 
@@ -67,10 +69,11 @@ def classify(learner: Classifier, job: Job, codes: Array) -> Fit:
 
 
 def _minimise(job: Job, loss: Loss, tol: float) -> Fit:
+    found = None
     if len(loss) <= dual.MOST_ROWS:
-        found = dual.minimise(job.features(np.float64), loss, tol, job.monitor)
-    else:
-        found = newton.minimise(job.features, loss, tol, job.monitor)
+        with suppress(Stalled):  # Where the dual is lost in round-off, the primal often is not.
+            found = dual.minimise(job.features(np.float64), loss, tol, job.monitor)
+    found = found or newton.minimise(job.features, loss, tol, job.monitor)
     return Fit(
         job.sample,
         job.landmarks.indices,

@@ -72,7 +72,7 @@ class _Newton:
         self.features = features
         self.point = np.zeros(size + 1) if point is None else point
         self._tol = tol
-        self._outputs = np.zeros(0)
+        self._outputs: Floats = np.zeros(0)
 
     def run(self, loss: Loss, goal: float, monitor: Monitor) -> Minimum | None:
         """Step until the violation is within `goal`. None if rounding does not allow it."""
@@ -93,9 +93,9 @@ class _Newton:
         size = len(self.point) - 1
         if len(self._outputs) != len(loss):
             self._outputs = self._outputs_of(self.point, len(loss))
-        self._duals = np.zeros(len(loss))
+        self._duals: Floats = np.zeros(len(loss))
         self._pull = np.zeros(size)
-        self._curvatures = np.zeros(len(loss))
+        self._curvatures: Floats = np.zeros(len(loss))
         # The intercept is free, but needs some curvature for when the band is empty.
         self._base = np.append(np.ones(size), 1e-4 * loss.slopes.mean())
         self._hessian = np.diag(self._base)
@@ -113,7 +113,7 @@ class _Newton:
         return solve(np.append(self._pull - self.point[:-1], duals.sum()))
 
     def _update_hessian(self, curvatures: Floats) -> None:
-        change = curvatures - self._curvatures
+        change: Floats = curvatures - self._curvatures
         if np.count_nonzero(change) >= np.count_nonzero(curvatures):
             self._hessian, change = np.diag(self._base), curvatures
         self._hessian += self.features.moments(change)
