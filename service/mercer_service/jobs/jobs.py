@@ -11,7 +11,7 @@ from mercer_service.errors import Busy, Conflict, DiskFull, Unavailable
 from mercer_service.jobs.inputs import Inputs, Training
 from mercer_service.jobs.queue import Queue
 from mercer_service.jobs.records import UNFINISHED, Job, State
-from mercer_service.jobs.runner import Runner
+from mercer_service.jobs.runner import Ending, Runner
 from mercer_service.settings import Settings
 from mercer_service.store import Page, Store, Version
 from mercer_service.store.references import require_name
@@ -31,7 +31,7 @@ class Jobs:
         self._store = store
         self._queue = Queue(settings, store)
         self._inputs = Inputs(settings.data_dir.absolute() / "jobs")
-        self._waiters: dict[str, Future[Version | MercerError]] = {}
+        self._waiters: dict[str, Future[Ending]] = {}
         self._runners: list[Runner] = []
         self._sweeper: threading.Thread | None = None
         self._stopping = threading.Event()
@@ -47,7 +47,7 @@ class Jobs:
         self._sweeper = repeat(self._sweep, pause, self._stopping)
 
     def stop(self) -> None:
-        """Put running jobs back in the queue, end the workers, and release waiting requests."""
+        """Put running jobs back in the queue, and end the workers."""
         self._stopping.set()
         for runner in self._runners:
             runner.wake()
@@ -55,12 +55,6 @@ class Jobs:
             runner.join()
         if self._sweeper is not None:
             self._sweeper.join()
-        for job_id in list(self._waiters):
-            detail = (
-                f"The server is shutting down. Job {job_id} stays in the queue and will run again: "
-                f"follow it at GET /jobs/{job_id}."
-            )
-            self._tell(job_id, Unavailable("shutting_down", detail))
 
     def submit(self, training: Training, name: str | None = None) -> Job:
         """Queue a job that will survive any crash from the moment that this returns."""
@@ -69,21 +63,16 @@ class Jobs:
     async def run(self, training: Training, name: str | None = None) -> Version:
         """Queue a job and wait for its model. The job goes on if the caller stops waiting."""
         job_id = uuid4().hex
-        self._waiters[job_id] = waiter = Future[Version | MercerError]()
+        self._waiters[job_id] = waiter = Future[Ending]()
         try:
             # The answer acknowledges the model, so the input need not reach the disk before it.
             await asyncio.to_thread(self._submit, job_id, training, name, durable=False)
-            ending = asyncio.wrap_future(waiter)
-            while not ending.done():
-                await asyncio.wait([ending], timeout=_POLL_SECONDS)
-                if not ending.done():
-                    await asyncio.to_thread(self._look_for_end, job_id)
+            ending = await self._wait(job_id, asyncio.wrap_future(waiter))
         finally:
             self._waiters.pop(job_id, None)
-        result = ending.result()
-        if isinstance(result, MercerError):
-            raise result
-        return result
+        if isinstance(ending, MercerError):
+            raise ending
+        return ending
 
     def get(self, job_id: str) -> Job:
         return self._queue.get(job_id)
@@ -105,8 +94,6 @@ class Jobs:
         name = f"model-{job_id[:10]}" if name is None else name
         require_name(name)
         time_limit = self._time_limit(training.options.time_limit)
-        if self._stopping.is_set():
-            raise Unavailable("shutting_down", "The server is shutting down. Try again shortly.")
         self._queue.require_room()
         self._inputs.save(job_id, training, durable=durable)
         try:
@@ -117,6 +104,19 @@ class Jobs:
         if runner := next((runner for runner in self._runners if runner.is_idle), None):
             runner.wake()
         return job
+
+    async def _wait(self, job_id: str, ending: asyncio.Future[Ending]) -> Ending:
+        try:
+            while not (await asyncio.wait([ending], timeout=_POLL_SECONDS))[0]:
+                await asyncio.to_thread(self._look_for_end, job_id)
+        except asyncio.CancelledError:
+            # Only a shutdown cancels a request, and its client must not just send the job again.
+            return Unavailable(
+                "shutting_down",
+                f"The server is shutting down. Job {job_id} stays in the queue and will run again: "
+                f"follow it at GET /jobs/{job_id}.",
+            )
+        return ending.result()
 
     def _time_limit(self, asked: float | None) -> float:
         allowed = self._settings.max_time_limit
@@ -130,7 +130,7 @@ class Jobs:
             )
         return asked
 
-    def _tell(self, job_id: str, ending: Version | MercerError) -> None:
+    def _tell(self, job_id: str, ending: Ending) -> None:
         if waiter := self._waiters.pop(job_id, None):
             waiter.set_result(ending)
 

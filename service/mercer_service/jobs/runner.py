@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeAlias
 
 from mercer.errors import InvalidInput, MercerError
 from mercer_service.errors import Crashed, DiskFull, Unavailable
@@ -14,6 +15,8 @@ from mercer_service.jobs.process import WorkerDied, WorkerProcess
 from mercer_service.jobs.queue import Lease, Queue
 from mercer_service.store import Draft, Version
 from mercer_service.store.routine import repeat
+
+Ending: TypeAlias = Version | MercerError
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +33,7 @@ class Runner:
         queue: Queue,
         inputs: Inputs,
         dask_scheduler: str | None,
-        on_end: Callable[[str, Version | MercerError], None],
+        on_end: Callable[[str, Ending], None],
         stopping: threading.Event,
     ) -> None:
         self._queue = queue
@@ -71,7 +74,7 @@ class Runner:
             code = "succeeded" if isinstance(ending, Version) else ending.code
             log.info("Job ended", extra={"job": lease.job_id, "outcome": code})
 
-    def _run(self, lease: Lease, worker: WorkerProcess) -> Version | MercerError | None:
+    def _run(self, lease: Lease, worker: WorkerProcess) -> Ending | None:
         """Make one attempt, and record how the job ended, if it did.
 
         If the catalogue is down by then, the lease lapses and the job runs again.
@@ -139,7 +142,7 @@ class Runner:
             return self._queue.renew(lease, progress)
         return True
 
-    def _publish(self, lease: Lease, draft: Draft) -> Version | MercerError | None:
+    def _publish(self, lease: Lease, draft: Draft) -> Ending | None:
         try:
             return self._queue.publish(lease, draft)
         except DiskFull as error:
