@@ -3,6 +3,7 @@
 Mercer runs with its key, its metrics and its request log on. Throughput needs `wrk`.
 """
 
+import http.client
 import io
 import json
 import os
@@ -125,17 +126,15 @@ def _trainings(server: Server, options: Options) -> Iterator[Result]:
 
 
 def _training(server: Server, content: bytes, target: str) -> dict[str, Timing]:
-    def over_http() -> httpx.Response:
-        files = {"X": ("rows.csv", content)}
-        return server.client.post("/train", data={"target": target}, files=files).raise_for_status()
-
     def in_library() -> mercer.Model:
         return mercer.train(read_table(content, "rows.csv"), target=target)
 
-    over_http(), in_library()
+    form = {"data": {"target": target}, "files": {"X": ("rows.csv", content)}}
+    server.client.post("/train", **form).raise_for_status()
+    in_library()
     return {
-        MERCER: Timing(best_of(over_http, budget=1)[0]),
-        "the library": Timing(best_of(in_library, budget=1)[0]),
+        MERCER: Timing(_timed(server, "/train", **form)[0]),
+        "the library": Timing(best_of(in_library, budget=2)[0]),
     }
 
 
@@ -145,7 +144,7 @@ def _matrices(server: Server, options: Options) -> Iterator[Result]:
     if options.wants(case := "/gram/psd"):
         gram = rbf_kernel(X)
         ours, answer = _timed(server, "/gram/psd", files={"gram": npy_part(gram)})
-        assert answer.json()["is_psd"]
+        assert json.loads(answer)["is_psd"]
         peer, _ = best_of(lambda: np.linalg.eigvalsh(gram))
         yield Result(title, case, {MERCER: Timing(ours), "in process": Timing(peer)})
     if options.wants(case := "/kernel"):
@@ -157,12 +156,20 @@ def _matrices(server: Server, options: Options) -> Iterator[Result]:
             headers={"Accept": "application/x-npy"},
         )
         peer, matrix = best_of(lambda: rbf_kernel(X, gamma=0.05))
-        np.testing.assert_allclose(np.load(io.BytesIO(answer.content)), matrix, atol=1e-12)
+        np.testing.assert_allclose(np.load(io.BytesIO(answer)), matrix, atol=1e-12)
         yield Result(title, case, {MERCER: Timing(ours), "in process": Timing(peer)})
 
 
-def _timed(server: Server, path: str, **content: Any) -> tuple[float, httpx.Response]:
-    """The form is encoded beforehand, since that is the client's work."""
+def _timed(server: Server, path: str, **content: Any) -> tuple[float, bytes]:
+    """httpx only encodes the form, since it would take longer to send than the server to answer."""
     form = server.client.build_request("POST", path, **content)
-    form.read()
-    return best_of(lambda: server.client.send(form).raise_for_status(), budget=2)
+    body = form.read()
+
+    def post() -> bytes:
+        with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
+            connection.request("POST", path, body, dict(form.headers))
+            answer = connection.getresponse()
+            assert answer.status < 300, answer.read()
+            return answer.read()
+
+    return best_of(post, budget=2)

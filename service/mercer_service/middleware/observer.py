@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
-import os
+import random
 import re
 import time
+from collections.abc import Awaitable
+from dataclasses import dataclass
+from typing import Any
 
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -20,44 +23,67 @@ _REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
 _LONGEST_LOGGED_PATH = 200
 
 
+@dataclass(slots=True)
+class _Outcome:
+    request_id: str
+    method: str
+    path: str
+    route: str = "other"
+    status: int = 0
+    code: str | None = None
+    seconds: float = 0
+
+
 class Observer:
+    """Requests that end in one turn of the event loop are logged and counted together."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
+        self._ended: list[_Outcome] = []
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         started = time.perf_counter()
-        request_id = _request_id(scope)
-        token = logs.request_id.set(request_id.decode())
-        status, code = 0, None
+        outcome = _Outcome(_request_id(scope), scope["method"], scope["path"])
+        logs.request_id.set(outcome.request_id)
 
-        async def send_with_id(message: Message) -> None:
-            nonlocal status
-            if message["type"] == "http.response.start":
-                status = message["status"]
-                message["headers"] = [*message["headers"], (b"x-request-id", request_id)]
-            await send(message)
+        def send_with_id(message: Message) -> Awaitable[None]:
+            if not outcome.status:
+                outcome.status = message["status"]
+                id_header = b"x-request-id", outcome.request_id.encode()
+                message["headers"] = [*message["headers"], id_header]
+            return send(message)
 
         try:
             await self._app(scope, receive, send_with_id)
         except (Exception, asyncio.CancelledError) as failure:
-            if status:
+            if outcome.status:
                 raise
             error = _as_mercer_error(failure)
-            code = error.code
+            outcome.code = error.code
             await problem_response(error, scope["path"])(scope, receive, send_with_id)
         finally:
-            _record(scope, status, code, time.perf_counter() - started)
-            logs.request_id.reset(token)
+            outcome.route = getattr(scope.get("route"), "path", outcome.route)
+            outcome.seconds = time.perf_counter() - started
+            if not self._ended:
+                asyncio.get_running_loop().call_soon(self._report)
+            self._ended.append(outcome)
+
+    def _report(self) -> None:
+        ended, self._ended = self._ended, []
+        for each in ended:
+            metrics.count_request(each.method, each.route, each.status, each.seconds)
+        log_all = logger.isEnabledFor(logging.INFO)
+        logs.write(_log_entry(each) for each in ended if log_all or each.status >= 500)
 
 
-def _request_id(scope: Scope) -> bytes:
+def _request_id(scope: Scope) -> str:
     """The caller's own id if it is a plain one, so that logs can be joined across services."""
     for name, value in scope["headers"]:
         if name == b"x-request-id" and _REQUEST_ID.fullmatch(value):
-            return bytes(value)
-    return os.urandom(8).hex().encode()
+            return str(value, "ascii")
+    return random.randbytes(8).hex()
 
 
 def _as_mercer_error(failure: BaseException) -> MercerError:
@@ -83,17 +109,14 @@ def _as_mercer_error(failure: BaseException) -> MercerError:
     )
 
 
-def _record(scope: Scope, status: int, code: str | None, seconds: float) -> None:
-    route = getattr(scope.get("route"), "path", "other")
-    metrics.count_request(scope["method"], route, status, seconds)
-    failed = status >= 500
-    if logger.isEnabledFor(logging.ERROR if failed else logging.INFO):
-        fields = {
-            "method": scope["method"],
-            "path": scope["path"][:_LONGEST_LOGGED_PATH],
-            "status": status,
-            "milliseconds": round(1000 * seconds, 3),
-        }
-        if code is not None:
-            fields["code"] = code
-        logs.write("error" if failed else "info", "Request", fields)
+def _log_entry(outcome: _Outcome) -> dict[str, Any]:
+    entry = {
+        "level": "error" if outcome.status >= 500 else "info",
+        "message": "Request",
+        "method": outcome.method,
+        "path": outcome.path[:_LONGEST_LOGGED_PATH],
+        "status": outcome.status,
+        "milliseconds": int(1e6 * outcome.seconds) / 1000,
+        "request_id": outcome.request_id,
+    }
+    return entry if outcome.code is None else entry | {"code": outcome.code}

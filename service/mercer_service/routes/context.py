@@ -10,6 +10,7 @@ from fastapi import Query, Request
 from pydantic import BaseModel, Field
 
 from mercer_service.jobs import Jobs
+from mercer_service.routes.batching import Batcher
 from mercer_service.settings import Settings
 from mercer_service.store import Loaded, Store
 
@@ -23,6 +24,7 @@ class Service:
     settings: Settings
     store: Store
     jobs: Jobs
+    batcher: Batcher = dataclasses.field(default_factory=Batcher)
     _heavy: CapacityLimiter = dataclasses.field(
         default_factory=partial(CapacityLimiter, _HEAVY_AT_ONCE)
     )

@@ -10,9 +10,10 @@ from starlette.concurrency import run_in_threadpool
 from mercer.arrays import Array
 from mercer.errors import InvalidInput
 from mercer.model import Model
+from mercer_service import metrics
 from mercer_service.routes import examples
 from mercer_service.routes.context import service_of
-from mercer_service.routes.predict import answer, has_scores, is_quick
+from mercer_service.routes.predict import has_scores, is_quick
 from mercer_service.store import Loaded
 from mercer_service.wire.bodies import is_small
 from mercer_service.wire.inference import (
@@ -139,7 +140,8 @@ def _reference(name: str, version: str) -> str:
 
 def _infer(loaded: Loaded, body: InferenceRequest) -> Response:
     rows = _rows(body.arrays(), loaded.model)
-    prediction = answer(loaded, rows, scores=has_scores(loaded.model.card))
+    prediction = loaded.model.answer(rows, scores=has_scores(loaded.model.card))
+    metrics.count_predictions(len(prediction.predictions))
     arrays = {
         name: array
         for name in ("predictions", "probabilities", "scores")

@@ -1,6 +1,6 @@
 """Using a stored model."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
@@ -11,6 +11,7 @@ from mercer.errors import Notice
 from mercer.model import Prediction
 from mercer_service import metrics
 from mercer_service.routes import examples
+from mercer_service.routes.batching import is_plain_row
 from mercer_service.routes.context import service_of
 from mercer_service.store import Loaded
 from mercer_service.wire.answers import json_response, prefers, present, warnings_header
@@ -76,11 +77,16 @@ class EvaluateAnswer(Evaluation, FromModel):
 )
 async def predict(body: Annotated[PredictRequest, examples.PREDICT], request: Request) -> Response:
     """Predict for each row. `Accept: text/csv` gives a table."""
-    loaded = await service_of(request).model(body.model)
+    service = service_of(request)
+    loaded = await service.model(body.model)
     as_csv = prefers(request, CSV)
-    if is_small(request) and is_quick(loaded, len(body.X)):
-        return _predict(loaded, body, as_csv)
-    return await run_in_threadpool(_predict, loaded, body, as_csv)
+    if not (is_small(request) and is_quick(loaded, len(body.X))):
+        return await run_in_threadpool(_predict, loaded, body, as_csv)
+    if is_plain_row(body.X) and not body.keep:
+        prediction = await service.batcher.join(loaded.model, body.X[0], body.scores)
+        if prediction is not None:
+            return _respond(loaded, prediction, as_csv)
+    return _predict(loaded, body, as_csv)
 
 
 @router.post("/evaluate", response_model=EvaluateAnswer)
@@ -101,14 +107,13 @@ def has_scores(card: Card) -> bool:
     return card.task in ("classification", "outlier")
 
 
-def answer(loaded: Loaded, X: Any, scores: bool, keep: tuple[str, ...] = ()) -> Prediction:
-    prediction = loaded.model.answer(X, scores=scores, keep=keep)
-    metrics.count_predictions(len(prediction.predictions))
-    return prediction
-
-
 def _predict(loaded: Loaded, body: PredictRequest, as_csv: bool) -> Response:
-    prediction = answer(loaded, body.data("X"), body.scores, body.keep)
+    prediction = loaded.model.answer(body.data("X"), scores=body.scores, keep=body.keep)
+    return _respond(loaded, prediction, as_csv)
+
+
+def _respond(loaded: Loaded, prediction: Prediction, as_csv: bool) -> Response:
+    metrics.count_predictions(len(prediction.predictions))
     if not as_csv:
         fields = {"model": loaded.name, "version": loaded.version, **present(prediction)}
         return json_response(fields)

@@ -1,3 +1,8 @@
+import json
+import signal
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection
+
 import numpy as np
 import pytest
 
@@ -67,3 +72,33 @@ def test_evaluate_counts_the_mistakes(server):
     assert (answer["model"], answer["classes"]) == (name, ["high", "low"])
     assert answer["metrics"]["accuracy"] == 0.75
     assert answer["metrics"]["confusion_matrix"] == [[2, 1], [0, 1]]
+
+
+def all_at_once(server, bodies):
+    """The answers to requests that are all sent before any is read."""
+    with ExitStack() as stack:
+        connections = [
+            stack.enter_context(closing(HTTPConnection("127.0.0.1", server.port))) for _ in bodies
+        ]
+        with paused(server.process):
+            for connection, body in zip(connections, bodies, strict=True):
+                connection.request("POST", "/predict", json.dumps(body))
+        return [json.load(connection.getresponse()) for connection in connections]
+
+
+@contextmanager
+def paused(process):
+    process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+
+@pytest.mark.parametrize("odd_row", [[1.0] * 13, [1.0], [1e308] * 13, [None] * 13, ["x"] * 13])
+def test_rows_that_arrive_together_get_the_answers_they_get_alone(server, wine_model, odd_row):
+    rows = [odd_row, *wine().drop(columns="cultivar").to_numpy()[::12].tolist()]
+    bodies = [{"model": wine_model, "X": [row], "scores": i % 3 == 0} for i, row in enumerate(rows)]
+    alone = [server.client.post("/predict", json=body).json() for body in bodies]
+
+    assert all_at_once(server, bodies) == alone
