@@ -9,6 +9,7 @@ from mercer.monitor import Monitor
 
 _SPARE_VECTORS = 2
 _CHECK_EVERY = 3
+_LEAST_SIZE = 320
 _USUAL_STEPS = 16
 _MAX_STEPS = 80
 _TOL = 1e-9
@@ -32,7 +33,7 @@ def lanczos_eigenpairs(
     """
     width = count + _SPARE_VECTORS
     steps = size // (2 * width)
-    if steps < _USUAL_STEPS:
+    if size < _LEAST_SIZE or steps < _USUAL_STEPS:
         return None
     steps = min(steps, _MAX_STEPS)
     basis, images = np.empty((2, steps * width, size)).transpose(0, 2, 1)

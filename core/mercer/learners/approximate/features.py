@@ -60,19 +60,19 @@ class Features:
                 lambda targets: self._gram.apply(self.landmarks.indices, coefficients, targets),
                 self._tile_targets[: len(spans)],
             )
-        return np.asarray(np.concatenate(parts), np.float64)
+        return np.concatenate(parts, dtype=np.float64)
 
     def combine(self, weights: Floats) -> Floats:
         """Φᵀ·weights. Rows of weight 0 cost nothing."""
 
         def part(places: Indices) -> Floats:
             if self._kept is not None:
-                return self._kept[places].T @ weights[places].astype(self.precision)
+                return np.asarray(self._kept[places].T @ weights[places].astype(self.precision))
             return self._gram.apply(self._rows[places], weights[places], self._landmark_targets)
 
         used = np.flatnonzero(weights.reshape(len(weights), -1).any(axis=1))
         total = self._sum(part, used, (len(self.landmarks), *weights.shape[1:]))
-        return np.asarray(self.landmarks.whitening @ total)
+        return self.landmarks.whitening @ total
 
     def moments(
         self, weights: Floats, centre: Floats | None = None, progress: Monitor | None = None
