@@ -22,16 +22,29 @@ X, y = load_wine(return_X_y=True)
 SCALED = scale(X)
 
 
+def failed_checks(estimator):
+    results = check_estimator(estimator, on_skip=None, on_fail=None)
+    assert len(results) > 40
+    return {row["check_name"]: row["exception"] for row in results if row["status"] == "failed"}
+
+
 @pytest.mark.parametrize(
     "estimator",
-    [SVC(), NuSVC(), SVR(), NuSVR(), OneClassSVM(), SVC(kernel="linear"), SVR(kernel="linear")],
+    [SVC(), SVR(), NuSVR(), OneClassSVM(), SVC(kernel="linear"), SVR(kernel="linear")],
     ids=repr,
 )
 def test_every_estimator_check_passes(estimator):
-    results = check_estimator(estimator, on_skip=None, on_fail=None)
-    failures = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
-    assert not failures
-    assert len(results) > 40
+    assert not failed_checks(estimator)
+
+
+def test_nu_classification_fails_only_the_checks_that_make_its_nu_infeasible():
+    failures = failed_checks(NuSVC())
+    assert all(getattr(error, "code", None) == "infeasible_nu" for error in failures.values())
+    assert set(failures) == {
+        "check_class_weight_classifiers",
+        "check_sample_weight_equivalence_on_dense_data",
+        "check_sample_weight_equivalence_on_sparse_data",
+    }
 
 
 @pytest.mark.parametrize("name", estimators.__all__)

@@ -1,14 +1,14 @@
 """What the five estimators share: their input, their fit and their fitted attributes."""
 
 import warnings
-from contextlib import suppress
 from dataclasses import replace
+from operator import add
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array, check_consistent_length
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mercer.arrays import Array, Floats
@@ -25,7 +25,7 @@ from mercer.tables import as_weights
 Svm = Classifier | Regressor | OutlierDetector
 
 _FEW_ROWS, _EXACT = 64, 1e-11
-"""So few rows are solved to round-off, whatever `tol` is. It costs next to nothing, and
+"""So few rows are solved to round-off, whatever `tol` is. It takes a few more steps, and
 scikit-learn expects weighted rows to give the model of repeated ones to seven digits."""
 
 _AS_VECTORS = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
@@ -99,7 +99,7 @@ class Machine(BaseEstimator):  # type: ignore[misc]
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        targets: Array = validate_data(self, y=y, reset=False)
+        targets: Array = column_or_1d(y, warn=True)
         if len(targets) != rows:
             check_consistent_length(range(rows), targets)
         return targets
@@ -115,11 +115,9 @@ class Machine(BaseEstimator):  # type: ignore[misc]
         return Sample(parameters.kernel_for(rows.width).resolve(rows, weights), rows, fits)
 
     def _solve(self, learner: Svm, sample: Sample, targets: Array, weights: Floats) -> Fit:
-        fit = None
-        if np.count_nonzero(weights) <= _FEW_ROWS and learner.tol > _EXACT:
-            with suppress(InvalidInput):  # Round-off may not allow it. A true fault comes again.
-                fit = replace(learner, tol=_EXACT).fit(sample, targets, weights, monitor=Monitor())
-        fit = fit or learner.fit(sample, targets, weights, monitor=Monitor())
+        fit = learner.fit(sample, targets, weights, monitor=Monitor())
+        if np.count_nonzero(weights) <= _FEW_ROWS:
+            fit = _polished(learner, fit, targets, weights)
         for notice in fit.notices:
             warnings.warn(notice.message, stacklevel=3)
         return fit
@@ -131,3 +129,17 @@ class Machine(BaseEstimator):  # type: ignore[misc]
 
     def _outputs(self, X: Any) -> Floats:
         return self._fitted().expansion(self._rows(X))
+
+
+def _polished(learner: Svm, fit: Fit, targets: Array, weights: Floats) -> Fit:
+    """`fit` carried on to `_EXACT`, where round-off leaves room for that."""
+    roundoff = fit.sample.gram().roundoff()[fit.support] @ abs(fit.coefficients)
+    if learner.tol <= _EXACT or roundoff.max() > _EXACT / 10:
+        return fit
+    try:
+        exact = replace(learner, tol=_EXACT).fit(
+            fit.sample, targets, weights, start=fit, monitor=Monitor()
+        )
+    except InvalidInput:
+        return fit
+    return replace(exact, steps=tuple(map(add, fit.steps, exact.steps)))

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
+from sklearn.utils import assert_all_finite, check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
@@ -108,6 +108,7 @@ class _Classifier(ClassifierMixin, Machine):  # type: ignore[misc]
     def _learn_classes(self, labels: Array, weights: Floats) -> Indices:
         """Each row's class. A class with no weight is no class at all, and its rows get −1."""
         if labels.dtype.kind not in "biu":  # Skipped where it cannot fail, because it is slow.
+            assert_all_finite(labels, input_name="y")
             check_classification_targets(labels)
         classes, codes = np.unique(labels, return_inverse=True)
         factors = self._class_factors(classes, codes, weights)
