@@ -13,10 +13,13 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
     WithJsonSchema,
     field_validator,
     model_validator,
 )
+from pydantic_core import PydanticCustomError
 
 from mercer.errors import InvalidInput, MercerError
 from mercer.kernels import AnyKernel
@@ -59,6 +62,12 @@ _CONDITIONAL = frozenset().union(*_EFFECTIVE.values())
 _METRICS: dict[Task, tuple[MetricName, ...]] = {
     "classification": ("accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss"),
     "regression": ("r2", "rmse", "mae"),
+}
+
+_FORMS = {
+    "tune": 'true, false, or a grid such as {"C": [1, 10]}',
+    "class_weight": '"balanced", or a map from classes to weights above 0',
+    "approximate": "true, false, or a number of landmarks",
 }
 
 
@@ -154,7 +163,7 @@ class TrainOptions(_Strict):
     @property
     def axes(self) -> dict[str, list[Any]]:
         """The values of each parameter in the grid, if there is one."""
-        return self.tune.axes() if isinstance(self.tune, Grid) else {}
+        return {} if isinstance(self.tune, bool) else self.tune.axes()
 
     def check_for(self, task: Task) -> None:
         """Refuse the options that would have no effect on `task`."""
@@ -182,14 +191,34 @@ class TrainOptions(_Strict):
     def _accept_one_name(cls, value: Any) -> Any:
         return [value] if isinstance(value, str | int) else value
 
+    @field_validator("tune", mode="before")
+    @classmethod
+    def _report_a_grids_own_faults(cls, value: Any) -> Any:
+        return Grid.model_validate(value) if isinstance(value, Mapping) else value
+
     @field_validator("class_weight", mode="before")
     @classmethod
     def _name_classes_as_json_does(cls, value: Any) -> Any:
         return {str(key): value[key] for key in value} if isinstance(value, Mapping) else value
 
+    @field_validator(*_FORMS, mode="wrap")
+    @classmethod
+    def _report_a_union_once(
+        cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo
+    ) -> Any:
+        try:
+            return validate(value)
+        except ValidationError:
+            if info.field_name == "tune" and isinstance(value, Mapping):
+                raise
+            forms = {"forms": _FORMS[str(info.field_name)]}
+            raise PydanticCustomError("invalid_option", "Input should be {forms}", forms) from None
+
     @model_validator(mode="after")
     def _refuse_what_has_no_effect(self) -> Self:
         given = self._given()
+        if not given and self.task is None:
+            return self
         if self.task is not None:
             self.check_for(self.task)
         else:
@@ -203,7 +232,7 @@ class TrainOptions(_Strict):
             _refuse(given & {"groups"}, "without `cv`, `tune` or `probability`")
         fixed = (name for name in self.axes if getattr(self, name, None) is not None)
         _refuse(fixed, "when the grid in `tune` varies it too")
-        if isinstance(self.tune, Grid) and not self.axes:
+        if not isinstance(self.tune, bool) and not self.axes:
             raise no_effect("tune", "with an empty grid")
         return self
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from scipy.special import expit, softmax
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics import log_loss
@@ -33,6 +34,19 @@ def test_coupling_recovers_the_distribution_behind_consistent_pairs(spread):
     calibration = Calibration(6, np.ones(15), np.zeros(15))
     coupled = calibration.probabilities(logits[:, second] - logits[:, first])
     np.testing.assert_allclose(coupled, softmax(logits, axis=1), atol=1e-6)
+
+
+def test_coupling_minimises_the_disagreement_between_inconsistent_pairs():
+    log_odds = np.random.default_rng(0).normal(0, 2, 10)
+    first, second = pairs(5).T
+
+    def disagreement(logits):
+        p = softmax(logits)
+        return np.sum((expit(log_odds) * p[first] - expit(-log_odds) * p[second]) ** 2)
+
+    expected = softmax(minimize(disagreement, np.zeros(5), tol=1e-10).x)
+    coupled = Calibration(5, np.ones(10), np.zeros(10)).probabilities(log_odds[None])
+    assert coupled[0] == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -63,3 +63,17 @@ def test_cancelling_stops_the_tasks_that_are_running(client):
     with pytest.raises(Cancelled):
         fan_out(run_until_stopped, "job", range(6), monitor)
     assert distributed.Event("job ended").wait(timeout=5)
+    for thread in threading.enumerate():
+        if thread.name == "mercer-cluster":
+            thread.join(5)
+            assert not thread.is_alive()
+
+
+class Unloadable:
+    def __reduce__(self):
+        return int, ("no number",)
+
+
+def test_input_that_the_workers_cannot_load_fails_at_once(client):
+    with pytest.raises(ValueError, match="no number"):
+        fan_out(run_until_stopped, Unloadable(), range(2), Monitor(time_limit=20))

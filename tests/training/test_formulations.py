@@ -161,6 +161,13 @@ def test_a_sum_reads_numbers_and_text_from_their_own_columns():
     assert isinstance(model.card.kernel["kernels"][0]["gamma"], float)
 
 
+def test_a_column_that_the_kernel_never_reads_is_reported():
+    texts, y = sentences()
+    records = [{"size": row % 7, "note": text} for row, text in enumerate(texts)]
+    (notice,) = mercer.train(records, y, kernel="spectrum").card.warnings
+    assert "size" in notice.message
+
+
 @pytest.mark.parametrize("kernel", ["cluster", "manifold"])
 def test_learnt_kernels_use_the_unlabelled_rows(kernel):
     X, y = make_moons(202, noise=0.05, random_state=0)

@@ -38,12 +38,12 @@ def test_one_row_at_a_time_equals_a_batch(probability):
 
 def test_many_classes_are_decided_in_batches_that_join_up():
     random = np.random.default_rng(0)
-    centres, y = random.normal(0, 10, (80, 5)), np.arange(2400) % 80
-    X = centres[y] + random.normal(0, 0.1, (2400, 5))
-    model = mercer.train(X[:400], y[:400], task="classification", C=100, probability=True)
+    centres, y = random.normal(0, 10, (50, 5)), np.arange(3500) % 50
+    X = centres[y] + random.normal(0, 0.1, (3500, 5))
+    model = mercer.train(X[:250], y[:250], task="classification", C=100, probability=True)
     answer = model.answer(X)
     assert (answer.predictions == y).mean() > 0.99
-    assert answer.probabilities.shape == (2400, 80)
+    assert answer.probabilities.shape == (3500, 50)
 
 
 def test_columns_are_matched_by_name_and_can_be_kept():

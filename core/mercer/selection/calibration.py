@@ -4,9 +4,9 @@ Each pair of classes gets a sigmoid, fitted to held-out decision values (Platt 1
 probabilities are then coupled into one distribution (Wu, Lin and Weng 2004, their second method).
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Self
 
 import numpy as np
@@ -14,20 +14,20 @@ from scipy.special import expit
 
 from mercer.arrays import Floats, Indices, PlainData
 from mercer.errors import InvalidInput
+from mercer.gram.base import tiles
+from mercer.jit import compiled
 from mercer.learners.base import Fit, Learner
 from mercer.learners.voting import pairs
 from mercer.limits import require_within
 from mercer.monitor import Monitor
 from mercer.selection.folds import FOLDS, held_out_rows, without
+from mercer.selection.sigmoids import fit_sigmoids
 from mercer.threads import spread
 
-_PRIOR = np.array([[1e-2], [1e-9]])
-"""Gaussian precisions of slope and offset. The first stops a steep sigmoid from being fitted to
-decision values that hardly vary; the second only keeps a pair with no rows solvable."""
+_SURE = 30.0
+"""Log odds are capped here, short of where a probability would round to 1."""
 
-_NEWTON_STEPS = 50
-_CONVERGED = 1e-7
-_CERTAINTY = 1e-12
+_COUPLED_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -40,22 +40,18 @@ class Calibration:
 
     @classmethod
     def learn(cls, outputs: Floats, truth: Indices, weights: Floats, classes: int) -> Self:
-        """Fit the sigmoids to held-out `outputs`. No slope is negative."""
-        likelihood = _Likelihood(outputs, truth, weights, classes)
-        slopes, offsets = likelihood.maximise()
-        backwards = slopes <= 0
-        return cls(
-            classes,
-            np.where(backwards, 0.0, slopes),
-            np.where(backwards, likelihood.base_log_odds(), offsets),
-        )
+        """Fit the sigmoids to held-out `outputs`."""
+        return cls(classes, *fit_sigmoids(outputs, truth, weights, classes))
 
     def probabilities(self, outputs: Floats) -> Floats:
         """A row of probabilities, one for each class, for each row of `outputs`."""
-        log_odds = outputs * self.slopes + self.offsets
+        log_odds = np.ascontiguousarray(outputs * self.slopes + self.offsets)
         if self.classes == 2:
             return np.asarray(expit(log_odds * [-1.0, 1.0]))
-        return _couple(expit(log_odds), self.classes)
+        coupled = np.empty((len(outputs), self.classes))
+        batches = list(tiles(len(outputs), _COUPLED_AT_ONCE))
+        spread(lambda batch: _couple(log_odds[batch], coupled[batch]), batches)
+        return coupled
 
     def to_data(self) -> PlainData:
         return {"classes": self.classes, "slopes": self.slopes, "offsets": self.offsets}
@@ -103,86 +99,41 @@ def calibrate(
     return Calibration.learn(np.concatenate(outputs), codes[rows], weights[rows], len(classes))
 
 
-def _couple(second_wins: Floats, classes: int) -> Floats:
-    """The p that minimises Σᵢⱼ (rⱼᵢ·pᵢ − rᵢⱼ·pⱼ)² subject to Σp = 1, with rᵢⱼ = P(i | i or j)."""
-    second_wins = np.minimum(np.maximum(second_wins, _CERTAINTY), 1 - _CERTAINTY)
-    wins = second_wins[:, _pair_table(classes)] * _signs(classes) + (_signs(classes) < 0)
-    # Adding 1 to every cell changes the objective by a constant, and makes the matrix invertible.
-    system = 1 - wins * wins.transpose(0, 2, 1)
-    system.reshape(len(wins), -1)[:, :: classes + 1] += np.einsum("nji,nji->ni", wins, wins)
-    unscaled = np.maximum(np.linalg.solve(system, np.ones(classes)), 0)
-    return np.asarray(unscaled / unscaled.sum(axis=1, keepdims=True))
+@compiled
+def _couple(log_odds: Floats, probabilities: Floats) -> None:
+    """Each row's p that minimises pᵀQp = Σ (rⱼᵢ·pᵢ − rᵢⱼ·pⱼ)², for rᵢⱼ = P(i | i or j).
+
+    With Σp = 1 that is p ∝ (Q + 11ᵀ)⁻¹1: the ones add a constant, and make Q definite.
+    """
+    classes = probabilities.shape[1]
+    system = np.empty((classes, classes + 1))
+    for row in range(len(log_odds)):
+        system[:] = 1.0
+        pair = 0
+        for i in range(classes):
+            for j in range(i + 1, classes):
+                second = 1 / (1 + math.exp(-min(max(log_odds[row, pair], -_SURE), _SURE)))
+                system[i, i] += second * second
+                system[j, j] += (1 - second) * (1 - second)
+                system[i, j] -= second * (1 - second)
+                pair += 1
+        _solve_normalised(system, probabilities[row])
 
 
-@cache
-def _pair_table(classes: int) -> Indices:
-    """The position among the outputs of each two classes' pair."""
-    table = np.zeros((classes, classes), dtype=np.intp)
-    first, second = pairs(classes).T
-    table[first, second] = table[second, first] = np.arange(len(first))
-    return table
-
-
-@cache
-def _signs(classes: int) -> Floats:
-    """+1 where the row's class is the second of its pair, and −1 where it is the first."""
-    codes = np.arange(classes, dtype=np.float64)
-    return np.asarray(np.sign(codes[:, None] - codes))
-
-
-class _Likelihood:
-    """Every pair's logistic regression at once, over one case for each row and rival class."""
-
-    def __init__(self, outputs: Floats, truth: Indices, weights: Floats, classes: int) -> None:
-        row, rival = np.nonzero(truth[:, None] != np.arange(classes))
-        own = truth[row]
-        self.pairs = outputs.shape[1]
-        self.pair = _pair_table(classes)[own, rival]
-        self.values = outputs[row, self.pair].astype(np.float64)
-        self.weights = (weights / weights.mean())[row]
-        # Platt's targets stop short of 0 and 1, so that a separable pair has a finite slope.
-        doubt = 1 / (np.bincount(truth)[own] + 2)
-        self.targets = np.where(own > rival, 1 - doubt, doubt)
-
-    def base_log_odds(self) -> Floats:
-        """The best offsets for slopes of 0."""
-        second = self._sum(self.weights * self.targets) + _CERTAINTY
-        first = self._sum(self.weights * (1 - self.targets)) + _CERTAINTY
-        return np.log(second / first)
-
-    def maximise(self) -> Floats:
-        """Slopes and offsets, by Newton's method. A pair whose step goes uphill takes half back."""
-        point = np.zeros((2, self.pairs))
-        step = np.zeros_like(point)
-        least = np.full(self.pairs, np.inf)
-        for _ in range(_NEWTON_STEPS):
-            loss, newton, decrease = self._expand(point + step)
-            improved = loss <= least + _CONVERGED
-            point = np.where(improved, point + step, point)
-            step = np.where(improved, newton, step / 2)
-            least = np.minimum(loss, least)
-            if improved.all() and decrease.max() < _CONVERGED:
-                return np.asarray(point + step)
-        return point
-
-    def _expand(self, point: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each pair's loss at `point`, its Newton step, and the decrease that the step promises."""
-        log_odds = point[0][self.pair] * self.values + point[1][self.pair]
-        tail = np.exp(-np.abs(log_odds))
-        likelier = 1 / (1 + tail)
-        losses = np.maximum(log_odds, 0) - np.log(likelier) - self.targets * log_odds
-        loss = self._sum(self.weights * losses) + (_PRIOR * point**2).sum(axis=0) / 2
-
-        residual = self.weights * (0.5 + np.copysign(likelier - 0.5, log_odds) - self.targets)
-        gradient = np.array([self._sum(residual * self.values), self._sum(residual)])
-        gradient += _PRIOR * point
-        curvature = self.weights * tail * likelier**2
-        moment = curvature * self.values
-        diagonal = np.array([self._sum(moment * self.values), self._sum(curvature)]) + _PRIOR
-        cross = self._sum(moment)
-        determinant = np.maximum(diagonal.prod(axis=0) - cross**2, _PRIOR.prod())
-        step = (cross * gradient[::-1] - diagonal[::-1] * gradient) / determinant
-        return loss, step, -(gradient * step).sum(axis=0)
-
-    def _sum(self, cases: Floats) -> Floats:
-        return np.asarray(np.bincount(self.pair, cases, self.pairs), dtype=np.float64)
+@compiled
+def _solve_normalised(system: Floats, p: Floats) -> None:
+    """Gaussian elimination on an upper triangle whose last column is the right-hand side."""
+    classes, total = len(p), 0.0
+    for i in range(classes):
+        for j in range(i + 1, classes):
+            factor, pivot_row, other = system[i, j] / system[i, i], system[i, j:], system[j, j:]
+            for column in range(len(other)):
+                other[column] -= factor * pivot_row[column]
+    for i in range(classes - 1, -1, -1):
+        rest = system[i, classes]
+        for j in range(i + 1, classes):
+            rest -= system[i, j] * p[j]
+        p[i] = max(rest / system[i, i], 0.0)
+        total += p[i]
+    for i in range(classes):
+        p[i] /= total

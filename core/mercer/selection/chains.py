@@ -68,7 +68,8 @@ def run_chain(folds: Folds, chain: Chain, monitor: Monitor) -> dict[int, Metrics
             outcomes[position] = scored = _score(folds, chain, fit, units)
         except InvalidInput as error:
             monitor.check()
-            outcomes[position] = error
+            # A new error has no traceback, which would keep the sample's kernel values alive.
+            outcomes[position] = InvalidInput(error.code, error.detail)
             continue
         if chain.impatient and (score := getattr(scored, chain.metric)) is not None:
             losses.append(as_loss(chain.metric, score))

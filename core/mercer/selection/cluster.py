@@ -37,14 +37,15 @@ def run_on_cluster(
     task = joblib.delayed(_run_while_leased)
     tasks = [task(lease.key.encode(), work, sent, item, monitor.seconds_left) for item in items]
     try:
-        return _collect(tasks, monitor)
+        return _collect(client, tasks, monitor)
     finally:
         lease.release()
 
 
-def _collect(tasks: Sequence[Any], monitor: Monitor) -> list[Any]:
+def _collect(client: Any, tasks: Sequence[Any], monitor: Monitor) -> list[Any]:
     """Wait for joblib on another thread, so that this one can report and be cancelled."""
     parallel = joblib.Parallel(n_jobs=-1, batch_size=1, return_as="generator")
+    earlier = set(client.futures)
     results: list[Any] = []
     finished: Future[None] = Future()
 
@@ -56,11 +57,22 @@ def _collect(tasks: Sequence[Any], monitor: Monitor) -> list[Any]:
             finished.set_exception(error)
 
     threading.Thread(target=gather, name="mercer-cluster", daemon=True).start()
-    while not wait([finished], _POLL_SECONDS).done:
-        monitor.report(len(results) / len(tasks))
+    try:
+        while not wait([finished], _POLL_SECONDS).done:
+            monitor.report(len(results) / len(tasks))
+            _raise_cluster_failure(client, earlier)
+    finally:
+        parallel.timeout = 0  # Ends the other thread's wait.
     finished.result()
     monitor.report(1)
     return results
+
+
+def _raise_cluster_failure(client: Any, earlier: set[object]) -> None:
+    """joblib waits for ever on a task that Dask gave up, as when workers cannot load its input."""
+    for key, state in dict(client.futures).items():
+        if state.status == "error" and key not in earlier:
+            raise state.exception
 
 
 def _run_while_leased(

@@ -23,16 +23,15 @@ def score_classes(
     """Metrics of class codes. `scores` and `probabilities` have a column for each class."""
     cells = truth * classes + predicted
     confusion = np.bincount(cells, weights, classes**2).reshape(classes, classes)
-    right, actual, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-    present = actual > 0
-    mentions = actual + called
-    averaged = mentions > 0
-    averaged[0] &= classes > 2
+    right, actual = confusion.diagonal().tolist(), confusion.sum(axis=1).tolist()
+    mentions = (confusion.sum(axis=0) + actual).tolist()
+    present = [code for code in range(classes) if actual[code]]
+    averaged = [1] if classes == 2 else range(classes)
     ranking = scores if probabilities is None else probabilities
     return Metrics(
-        accuracy=right.sum() / actual.sum(),
-        balanced_accuracy=_mean(right[present] / actual[present]),
-        f1=_mean(2 * right[averaged] / mentions[averaged]),
+        accuracy=sum(right) / sum(actual),
+        balanced_accuracy=_mean([right[code] / actual[code] for code in present]),
+        f1=_mean([2 * right[code] / mentions[code] for code in averaged if mentions[code]]),
         roc_auc=None if ranking is None else _roc_auc(truth, ranking, weights, present),
         log_loss=None if probabilities is None else _log_loss(truth, probabilities, weights),
         confusion_matrix=np.bincount(cells, None, classes**2).reshape(classes, classes).tolist(),
@@ -76,8 +75,8 @@ def as_loss(metric: MetricName, score: float) -> float:
     return score if metric in ("log_loss", "rmse", "mae") else 1 - score
 
 
-def _mean(values: Floats) -> float | None:
-    return math.fsum(values.tolist()) / len(values) if len(values) else None
+def _mean(values: Sequence[float]) -> float | None:
+    return math.fsum(values) / len(values) if values else None
 
 
 def _root_mean_square(sizes: Floats, shares: Floats) -> float:
@@ -91,11 +90,11 @@ def _log_loss(truth: Indices, probabilities: Floats, weights: Floats) -> float:
     return float(weights @ -np.log(np.maximum(own, _LEAST_PROBABILITY)) / weights.sum())
 
 
-def _roc_auc(truth: Indices, ranking: Floats, weights: Floats, present: Mask) -> float | None:
-    if present.sum() < 2:
+def _roc_auc(truth: Indices, ranking: Floats, weights: Floats, present: list[int]) -> float | None:
+    if len(present) < 2:
         return None
-    positives = [1] if len(present) == 2 else np.flatnonzero(present).tolist()
-    return _mean(np.array([_area(truth == code, ranking[:, code], weights) for code in positives]))
+    positives = [1] if ranking.shape[1] == 2 else present
+    return _mean([_area(truth == code, ranking[:, code], weights) for code in positives])
 
 
 def _area(positive: Mask, scores: Floats, weights: Floats) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mercer.card import Approximation, Card, CardMetrics, Metrics, Tuning
-from mercer.kernels import Kernel
+from mercer.kernels import Kernel, unread_notices
 from mercer.learners.base import Fit, Sample
 from mercer.model import Model
 from mercer.monitor import Monitor
@@ -64,7 +64,8 @@ def fit_model(
         cv=held_out,
         cv_selected=True if tuning else None,
     )
-    notices += [*encoder.notices, *encoding_notices, *fit.notices, *advise(scores, calibration)]
+    notices += [*encoder.notices, *encoding_notices, *unread_notices(kernel, rows)]
+    notices += [*fit.notices, *advise(scores, calibration)]
     expansion = fit.expansion()
     card = Card(
         task=dataset.task,

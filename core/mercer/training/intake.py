@@ -14,6 +14,9 @@ from mercer.selection.dataset import Dataset
 from mercer.selection.targets import find_labels, unlabelled_notice
 from mercer.tables import Labels, Table, as_column, as_table, as_weights
 
+_LARGEST_WEIGHT = 1e100
+_LARGEST_TARGET = 1e300
+
 
 def gather(
     X: Any, y: Any, sample_weight: Any, options: TrainOptions
@@ -61,7 +64,20 @@ def _weights(table: Table, sample_weight: Any, options: TrainOptions) -> Floats:
         if sample_weight is not None:
             raise InvalidInput("invalid_option", "Give `sample_weight` as a column or as a list.")
         sample_weight = table.column(options.sample_weight, "sample_weight")
-    return np.ones(len(table)) if sample_weight is None else as_weights(sample_weight, len(table))
+    if sample_weight is None:
+        return np.ones(len(table))
+    weights = as_weights(sample_weight, len(table))
+    _require_summable(weights, "`sample_weight`", _LARGEST_WEIGHT)
+    return weights
+
+
+def _require_summable(values: Floats, subject: str, allowed: float) -> None:
+    if (largest := np.abs(values).max()) > allowed:
+        raise InvalidInput(
+            "overflow",
+            f"{subject} reaches {largest:g}, and sums of values past {allowed:g} overflow. "
+            "Send it in larger units.",
+        )
 
 
 def _features(table: Table, options: TrainOptions) -> Table:
@@ -73,8 +89,6 @@ def _features(table: Table, options: TrainOptions) -> Table:
     }
     roles |= {table.find(name, "ignore"): "ignore" for name in options.ignore or ()}
     if options.features is None:
-        if len(roles) == table.width:
-            raise InvalidInput("no_features", "`X` has no column left to learn from. Add one.")
         return table.drop([table.names[position] for position in roles], "X") if roles else table
     for name in options.features:
         if (role := roles.get(table.find(name, "features"))) in ("target", "ignore"):
@@ -101,6 +115,7 @@ def _fate_of_unlabelled(options: TrainOptions) -> str:
 def _with_values(dataset: Dataset, labels: Labels) -> Dataset:
     dataset = replace(dataset, targets=labels.numbers())
     values = dataset.targets[dataset.weights > 0]
+    _require_summable(values, "The target", _LARGEST_TARGET)
     if values.min() == values.max():
         raise InvalidInput(
             "constant_target",
@@ -148,6 +163,7 @@ def _factors(class_weight: Mapping[str, float], classes: Array) -> Floats:
                 f"`class_weight` names {name!r}, which is not a class. Use {_some(classes)}.",
             )
         factors[code] = weight
+    _require_summable(factors, "`class_weight`", _LARGEST_WEIGHT)
     return factors
 
 
