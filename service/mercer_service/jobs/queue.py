@@ -6,7 +6,6 @@ that has been replaced or cancelled changes nothing, and a job publishes at most
 """
 
 import re
-import reprlib
 from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
@@ -14,13 +13,12 @@ from uuid import uuid4
 import sqlalchemy as sa
 
 from mercer.errors import Cancelled, MercerError
-from mercer_service.errors import Busy, Conflict, NotFound, Unavailable
+from mercer_service.errors import Busy, NotFound, Unavailable
 from mercer_service.jobs.records import UNFINISHED, Job, State, described, error_as_text
 from mercer_service.settings import Settings
 from mercer_service.store import Draft, Page, Store, Version, catalogue
 from mercer_service.store.schema import jobs
 
-_ID = re.compile("[0-9a-f]{32}")
 _NO_LEASE = {"lease": None, "lease_ends_at": None}
 
 
@@ -56,9 +54,9 @@ class Queue:
             self._require_room(connection)
             return described(connection, connection.execute(insertion.returning(jobs)).all())[0]
 
-    def get(self, job_id: str) -> Job:
+    def get(self, key: str) -> Job:
         with self._database.read() as connection:
-            return _find(connection, job_id)
+            return _find(connection, key)
 
     def page(self, limit: int, offset: int, state: State | None) -> Page[Job]:
         query = jobs.select().order_by(jobs.c.created_at.desc(), jobs.c.id)
@@ -79,16 +77,14 @@ class Queue:
         with self._database.read() as connection:
             return {job_id: State(state) for job_id, state in connection.execute(query)}
 
-    def cancel(self, job_id: str) -> Job:
+    def cancel(self, key: str) -> Job:
         """End the job at once. Its runner, on whichever replica, finds its lease gone and stops."""
         with self._database.write() as connection:
-            state = _find(connection, job_id).state
-            if state in UNFINISHED:
-                error = Cancelled("cancelled", f"Job {job_id} was cancelled.")
-                self._abandon(connection, jobs.c.id == job_id, error)
-            elif state is not State.CANCELLED:
-                raise Conflict("job_finished", f"Job {job_id} has already {state}.")
-            return _find(connection, job_id)
+            job = _find(connection, key)
+            if job.state in UNFINISHED:
+                error = Cancelled("cancelled", f"Job {job.id} was cancelled.")
+                self._abandon(connection, jobs.c.id == job.id, error)
+            return _find(connection, job.id)
 
     def claim(self) -> Lease | None:
         """Lease the oldest job that is waiting, or whose server has gone silent."""
@@ -192,12 +188,15 @@ def _update(connection: sa.Connection, chosen: sa.ColumnElement[bool], **values:
     return connection.execute(jobs.update().where(chosen).values(**values)).rowcount > 0
 
 
-def _find(connection: sa.Connection, job_id: str) -> Job:
-    query = jobs.select().where(jobs.c.id == job_id)
-    if _ID.fullmatch(job_id) and (rows := connection.execute(query).all()):
-        return described(connection, rows)[0]
+def _find(connection: sa.Connection, key: str) -> Job:
+    """The job with this id, or else the newest that trains a model of this name."""
+    newest = jobs.select().order_by(jobs.c.created_at.desc()).limit(1)
+    if re.fullmatch(NAME_PATTERN, key):
+        for column in jobs.c.id, jobs.c.name:
+            if rows := connection.execute(newest.where(column == key)).all():
+                return described(connection, rows)[0]
     raise NotFound(
         "job_not_found",
-        f"There is no job {reprlib.repr(job_id)}. GET /jobs lists them; finished ones are "
+        f"There is no job {quoted(key)}. GET /jobs lists them; finished ones are "
         "forgotten after MERCER_JOB_RETENTION_SECONDS.",
     )
