@@ -68,8 +68,8 @@ def require_rows(codes: Indices, weights: Floats, classes: Sequence[object]) -> 
         raise InvalidInput(
             "too_few_rows",
             f"`probability` needs at least {FOLDS} rows of each class to hold out, and class "
-            f"{classes[int(counts.argmin())]!r} has {counts.min()}. Send more rows of it, remove it, "
-            "or leave `probability` out.",
+            f"{classes[int(counts.argmin())]!r} has {counts.min()}. Send more rows of it, "
+            "remove it, or leave `probability` out.",
         )
     size = 16 * len(codes) * len(pairs(len(classes)))
     require_within("max_memory_bytes", size, "Calibration", "Send fewer rows or classes")
