@@ -21,10 +21,12 @@ from mercer.tables.numerals import Mark, shown_mark
 from mercer.tables.scalars import require_short
 from mercer.tables.spelling import quote
 from mercer.tables.table import Table, require_size
+from mercer.threads import spread
 
 _BLOCK = 2**18
+_LONG_COLUMN = 2**15
 _DISTINCT_STRINGS = pa.dictionary(pa.int32(), pa.string())
-_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
+_LINE = re.compile(rb"[^\r\n][^\n]*\n?")
 _SEPARATOR_LINE = re.compile(rb"sep=([\t;|,])\r?\n")
 _USUAL_GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "?", "#N/A")
 _GAPS = [*_USUAL_GAPS, *(f" {gap}" for gap in _USUAL_GAPS)]
@@ -53,12 +55,12 @@ def read_tsv(content: bytes) -> Table:
 def _read(content: bytes, candidates: str) -> Table:
     if declared := _SEPARATOR_LINE.match(content):
         content, candidates = b"\n" + content[declared.end() :], declared[1].decode()
-    require_few_lines(content, spare=HEAD_ROWS)
     lines = dialect.first_lines(content)
     if lines and "\0" in lines[0]:
         raise unreadable("delimited text", "it holds binary data")
     delimiter, width = dialect.find_delimiter(lines, candidates)
     require_size(0, width, "The file")
+    require_few_lines(content, spare=HEAD_ROWS, shortest=width)
     if lines and width == 1 and dialect.is_space_aligned(lines):
         content = b"\n".join(b"\t".join(line.split()) for line in content.splitlines())
         return _read(content, "\t")
@@ -119,12 +121,15 @@ class _Body:
         arrays = self._arrays(types, point)
         if all(arrays[at].null_count for at in wholes) and self._drop_blank_rows():
             arrays = self._arrays(types, point)
-        columns: list[Column] = [
-            Numbers("", mark, to_floats(array), wholes[at])
-            if array.type == number
-            else self._text_column(array, mark)
-            for at, array in enumerate(arrays)
-        ]
+
+        def column(at: int) -> Column:
+            if arrays[at].type == number:
+                return Numbers("", mark, to_floats(arrays[at]), wholes[at])
+            return self._text_column(arrays[at], mark)
+
+        positions = range(self.width)
+        is_long = len(arrays[0]) > _LONG_COLUMN
+        columns = spread(column, positions) if is_long else list(map(column, positions))
         return columns, [blank_rows_notice(self.blank_rows)] if self.blank_rows else []
 
     def _arrays(self, types: list[pa.DataType], point: Mark | None) -> list[pa.ChunkedArray]:
@@ -192,7 +197,8 @@ class _Body:
         if self.start >= len(self.content):
             return [pa.chunked_array([], kind) for kind in types]
         names = list(map(str, range(self.width)))
-        block = min(len(self.content) if judge else max(_BLOCK, 4096 * self.width), 2**30)
+        shared = max(min(len(self.content) // 16, 4 * _BLOCK), _BLOCK, 4096 * self.width)
+        block = min(len(self.content) if judge else shared, 2**30)
         table = arrow_csv.read_csv(
             pa.BufferReader(pa.py_buffer(self.content)[self.start :]),
             arrow_csv.ReadOptions(

@@ -5,6 +5,7 @@ from typing import Any
 
 import orjson
 
+from mercer.limits import limits, require_within
 from mercer.tables.formats.unpacking import require_few_lines, unreadable
 from mercer.tables.table import Table, header_of
 from mercer.tables.values import as_table
@@ -15,6 +16,9 @@ _ONE_LIST_OF_ROWS = re.compile(rb"\s*\[\s*[\[{]")
 
 def read_json(content: bytes) -> Table:
     """A list of rows, an object of columns, or an object around one list of rows."""
+    if (start := _ONE_LIST_OF_ROWS.match(content)) and len(content) > 3 * limits().max_rows:
+        # Each row opens as the first does, and counting is much quicker than parsing.
+        require_within("max_rows", content.count(start[0][-1:], start.end() - 1), "The file")
     try:
         value = orjson.loads(content)
     except orjson.JSONDecodeError as error:

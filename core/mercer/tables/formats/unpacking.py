@@ -55,9 +55,9 @@ def to_utf8(content: bytes) -> bytes:
     return encoded if b"\n" in encoded else encoded.replace(b"\r", b"\n") + b"\n"
 
 
-def require_few_lines(content: bytes, spare: int = 0) -> None:
+def require_few_lines(content: bytes, spare: int = 0, shortest: int = 1) -> None:
     """Refuse text with more lines than there may be rows, before it is parsed."""
-    if len(content) <= limits().max_rows:
+    if len(content) <= limits().max_rows * shortest:
         return
     codes = np.frombuffer(content, np.uint8)
     lines = 0
