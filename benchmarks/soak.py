@@ -5,8 +5,6 @@ The mixed load lasts five minutes, or for `--cap` seconds. The latency case need
 
 import itertools
 import json
-import re
-import subprocess
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -19,6 +17,7 @@ import httpx
 import numpy as np
 import psutil
 
+from benchmarks import wrk
 from benchmarks.harness import Options, Result
 from benchmarks.report import markdown
 from tests.service.harness import Server, eventually
@@ -36,7 +35,7 @@ def run(options: Options) -> Iterable[Result]:
     ):
         load = _Load(server.start(), options)
         if options.wants("latency"):
-            print(_latency(load, Path(folder)), end="\n\n", flush=True)
+            print(_latency(load), end="\n\n", flush=True)
         if options.wants("mixed"):
             print(_mixed(load, options.cap or _SOAK_SECONDS), end="\n\n", flush=True)
     return []
@@ -95,27 +94,16 @@ class _Load:
             self.client.get(path).raise_for_status()
 
 
-def _latency(load: _Load, folder: Path) -> str:
-    script = folder / "predict.lua"
+def _latency(load: _Load) -> str:
     body = json.dumps({"model": "spam", "X": load.rows[:1]})
-    script.write_text(f'wrk.method = "POST"\nwrk.body = [==[{body}]==]\n')
-    rows = [["idle", *_wrk(load.server, script)]]
+    loads = {"idle": wrk.post(f"{load.server.url}/predict", body, _KEY, _LATENCY_SECONDS)}
     job = load.start_tuning()
-    rows.append(["tuning adult", *_wrk(load.server, script)])
-    # Only a job that lasted through the measurement can still be cancelled.
-    load.client.post(f"/jobs/{job}/cancel").raise_for_status()
-    return markdown(["One-row /predict, 16 connections", "Requests a second", "p50", "p99"], rows)
-
-
-def _wrk(server: Server, script: Path) -> list[str]:
-    command = ["wrk", "-t1", "-c16", f"-d{_LATENCY_SECONDS}s", "--latency", "-s", str(script)]
-    headers = ["-H", f"Authorization: Bearer {_KEY}", "-H", "Content-Type: application/json"]
-    output = subprocess.check_output([*command, *headers, f"{server.url}/predict"], text=True)
-    if "Non-2xx" in output or "Socket errors" in output:
-        raise SystemExit(output)
-    return [
-        re.findall(rf"{label}\s+(\S+)", output)[-1] for label in ("Requests/sec:", " 50%", " 99%")
-    ]
+    loads["tuning adult"] = wrk.post(f"{load.server.url}/predict", body, _KEY, _LATENCY_SECONDS)
+    if load.client.post(f"/jobs/{job}/cancel").json()["state"] != "cancelled":
+        raise SystemExit("The tuning ended before the measurement did.")
+    rows = [[case, f"{rate:,.0f}", p50, p99] for case, (rate, p50, p99) in loads.items()]
+    title = f"One-row /predict, {wrk.CONNECTIONS} connections"
+    return markdown([title, "Requests a second", "p50", "p99"], rows)
 
 
 def _mixed(load: _Load, seconds: float) -> str:

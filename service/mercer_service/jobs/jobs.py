@@ -74,8 +74,9 @@ class Jobs:
             raise ending
         return ending
 
-    def get(self, job_id: str) -> Job:
-        return self._queue.get(job_id)
+    def get(self, key: str) -> Job:
+        """The job with this id, or the newest for a model of this name."""
+        return self._queue.get(key)
 
     def page(self, limit: int, offset: int = 0, state: State | None = None) -> Page[Job]:
         """Jobs, newest first."""
@@ -85,8 +86,9 @@ class Jobs:
         """The jobs in each state, over all replicas."""
         return self._queue.counts()
 
-    def cancel(self, job_id: str) -> Job:
-        job = self._queue.cancel(job_id)
+    def cancel(self, key: str) -> Job:
+        """End a job. One that has already ended stays as it is."""
+        job = self._queue.cancel(key)
         self._inputs.remove(job.id)
         return job
 

@@ -16,7 +16,8 @@ from mercer.errors import Cancelled, MercerError
 from mercer_service.errors import Busy, NotFound, Unavailable
 from mercer_service.jobs.records import UNFINISHED, Job, State, described, error_as_text
 from mercer_service.settings import Settings
-from mercer_service.store import Draft, Page, Store, Version, catalogue
+from mercer_service.store import NAME_PATTERN, Draft, Page, Store, Version, catalogue
+from mercer_service.store.references import quoted
 from mercer_service.store.schema import jobs
 
 _NO_LEASE = {"lease": None, "lease_ends_at": None}

@@ -1,7 +1,6 @@
 """How models are named: `wine`, `wine@3` or `wine@production`."""
 
 import re
-import reprlib
 from dataclasses import dataclass
 
 from mercer.errors import InvalidInput
@@ -29,7 +28,7 @@ class Reference:
         if match is None:
             raise NotFound(
                 "model_not_found",
-                f"There is no model {reprlib.repr(text)}. Refer to one as name, name@3 or "
+                f"There is no model {quoted(text)}. Refer to one as name, name@3 or "
                 "name@alias; GET /models lists them.",
             )
         name, version, alias = match.groups()
@@ -38,6 +37,11 @@ class Reference:
     @property
     def is_bare(self) -> bool:
         return self.version is None and self.alias is None
+
+
+def quoted(text: str) -> str:
+    """A caller's text, short and printable enough for a message."""
+    return repr(text[:120])
 
 
 def require_name(name: str) -> None:
@@ -52,6 +56,6 @@ def _require(pattern: str, text: str, field: str, first: str) -> None:
     if not re.fullmatch(pattern, text):
         raise InvalidInput(
             f"invalid_{field}",
-            f"`{field}` cannot be {reprlib.repr(text)}. Use up to 100 ASCII letters, digits, dots, "
+            f"`{field}` cannot be {quoted(text)}. Use up to 100 ASCII letters, digits, dots, "
             f"hyphens and underscores, starting with {first}.",
         )

@@ -1,3 +1,4 @@
+import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -5,7 +6,7 @@ import pytest
 
 import mercer
 from mercer.errors import Cancelled, InvalidInput, LimitExceeded
-from mercer_service.errors import Busy, Conflict, NotFound
+from mercer_service.errors import Busy, NotFound
 from mercer_service.jobs import State
 from mercer_service.jobs.queue import Queue
 from mercer_service.store import Draft
@@ -87,10 +88,18 @@ def test_a_failure_keeps_its_kind_and_cannot_be_cancelled(open_queue):
     queue = open_queue()
     job_id = add(queue)
     queue.fail(queue.claim(), LimitExceeded("over_limit", "Column '\0é' is too long."))
-    with pytest.raises(Conflict, match="already failed"):
-        queue.cancel(job_id)
+    assert queue.cancel(job_id).state == "failed"
     error = queue.get(job_id).error
     assert (type(error), error.args) == (LimitExceeded, ("over_limit", "Column '\0é' is too long."))
+
+
+def test_a_models_name_finds_its_newest_job(open_queue):
+    queue = open_queue()
+    add(queue)
+    time.sleep(0.002)  # SQLite's clock counts milliseconds.
+    assert add(queue) == queue.get("wine").id
+    with pytest.raises(NotFound):
+        queue.get("wine\0")
 
 
 def test_the_queue_is_bounded(open_queue):
