@@ -7,8 +7,6 @@ import http.client
 import io
 import json
 import os
-import re
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -27,6 +25,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import mercer
+from benchmarks import wrk
 from benchmarks.datasets import Split
 from benchmarks.harness import MERCER, Options, Result, Timing, best_of
 from mercer.tables import read_table
@@ -34,7 +33,6 @@ from tests.service.harness import Server, eventually, free_port
 from tests.service.samples import npy_part
 
 KEY = "benchmark"
-CONNECTIONS = 16
 LOAD_SECONDS = 4
 PLAIN = "FastAPI + scikit-learn"
 
@@ -64,11 +62,11 @@ def _predictions(server: Server, folder: Path, options: Options) -> Iterator[Res
             rows = np.resize(spam.X_test, (sizes[case], spam.X.shape[1]))
             body = json.dumps({"model": "spam", "X": rows.tolist()})
             timings = {
-                side: Timing(1 / _requests_per_second(urls[side], body, folder), scores[side])
+                side: Timing(1 / _requests_per_second(urls[side], body), scores[side])
                 for side in urls
             }
             yield Result(
-                f"Serving spam: time per request at {CONNECTIONS} connections", case, timings
+                f"Serving spam: time per request at {wrk.CONNECTIONS} connections", case, timings
             )
 
 
@@ -100,22 +98,11 @@ def _accuracy(client: httpx.Client, url: str, spam: Split) -> float:
     return float(np.mean(answer.json()["predictions"] == spam.y_test))
 
 
-def _requests_per_second(url: str, body: str, folder: Path) -> float:
-    if not shutil.which("wrk"):
-        raise SystemExit("This suite needs wrk. Install it with your package manager.")
-    script = folder / "request.lua"
-    script.write_text(
-        f'wrk.method = "POST"\nwrk.body = [=[{body}]=]\n'
-        'wrk.headers["Content-Type"] = "application/json"\n'
-        f'wrk.headers["Authorization"] = "Bearer {KEY}"\n'
-    )
-    load = ["-t1", f"-c{CONNECTIONS}", f"-d{LOAD_SECONDS}s", "--timeout", "30s"]
-    report = subprocess.check_output(["wrk", *load, "-s", script, f"{url}/predict"], text=True)
-    if "Non-2xx" in report or "Socket errors" in report:
-        raise RuntimeError(report)
+def _requests_per_second(url: str, body: str) -> float:
+    load = wrk.post(f"{url}/predict", body, KEY, LOAD_SECONDS)
     # This waits behind the requests that wrk left queued, so that they slow no one else.
     eventually(lambda: _answers(url))
-    return float(re.findall(r"Requests/sec:\s*(\S+)", report)[0])
+    return load.requests_per_second
 
 
 def _trainings(server: Server, options: Options) -> Iterator[Result]:

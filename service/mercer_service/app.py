@@ -12,6 +12,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
 
 from mercer import warmup
 from mercer_service import logs, web
@@ -32,10 +33,15 @@ A request with rows is JSON, or a form with the same field names in which the ro
 CSV, TSV, Parquet, xlsx, JSON, JSON Lines, `.npy` or LIBSVM text."""
 
 
-def create_app(settings: Settings | None = None) -> FastAPI:
+def create_app(settings: Settings | None = None) -> ASGIApp:
     """The service, with the settings of the environment unless others are given."""
     settings = settings or load_settings()
     logs.configure(settings.log_level)
+    routes = Shortcut(_api(settings), predict.router)
+    return Observer(AccessGuard(BodyLimit(routes), configured_key(settings)))
+
+
+def _api(settings: Settings) -> FastAPI:
     app = DocumentedApp(
         title="Mercer",
         version=version("mercer"),
@@ -43,24 +49,19 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        telemetry={"tracing": False, "metrics": False, "logs": False},
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,
         lifespan=partial(_running, settings),
         exception_handlers={
             HTTPException: _raise_for_route,
             RequestValidationError: _raise_for_url,
+            Exception: _raise_again,
         },
     )
     for router in ROUTERS:
         app.include_router(router)
     serve_docs(app)
     app.include_router(web.router)
-    # A request meets these from the last to the first.
-    app.add_middleware(Shortcut, router=predict.router)
-    app.add_middleware(BodyLimit)
-    app.add_middleware(AccessGuard, key=configured_key(settings))
-    app.add_middleware(Observer)
     return app
 
 
@@ -70,16 +71,21 @@ async def _running(settings: Settings, app: FastAPI) -> AsyncIterator[dict[str, 
     with closing(Store(settings)) as store:
         jobs = Jobs(settings, store)
         jobs.start()
-        # Parsing rows sets off many collections, and none need walk the modules loaded so far.
+        # Requests make many objects and few cycles. Collect seldom, and never walk the modules.
         gc.freeze()
+        gc.set_threshold(20_000)
         try:
             yield {"service": Service(settings, store, jobs)}
         finally:
             await asyncio.to_thread(jobs.stop)
 
 
+async def _raise_again(request: Request, error: Exception) -> NoReturn:
+    """FastAPI answers no error itself, so that `Observer` answers them all in one way."""
+    raise error
+
+
 async def _raise_for_route(request: Request, error: HTTPException) -> NoReturn:
-    """FastAPI's own errors become ours, so that all are answered in one place."""
     if error.status_code == 405:
         raise MethodNotAllowed(_allowed_methods(request))
     raise NotFound("route_not_found", "There is no such path. `/docs` lists them.")

@@ -20,7 +20,8 @@ _RECORD_FIELDS = frozenset(vars(logging.makeLogRecord({}))) | {"color_message", 
 def configure(level: str) -> None:
     """Send Mercer's and uvicorn's records at `level`, and other libraries' errors, to the log."""
     logging.basicConfig(handlers=[_JsonLines()], level=logging.ERROR, force=True)
-    for name in ("mercer_service", "uvicorn"):
+    logging.captureWarnings(True)
+    for name in ("mercer_service", "uvicorn", "py.warnings"):
         logging.getLogger(name).setLevel(level.upper())
 
 

@@ -1,7 +1,7 @@
 """Prometheus metrics, summed over all the processes of a server."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -23,10 +23,12 @@ _durations = Histogram(
 _predictions = Counter("mercer_predictions", "Rows predicted.", registry=_registry)
 
 
-def count_request(method: str, route: str, status: int, seconds: float) -> None:
+def count_requests(method: str, route: str, status: int, seconds: Sequence[float]) -> None:
+    """Count a request for each of `seconds`."""
     requests, durations = _series(method, route, status)
-    requests.inc()
-    durations.observe(seconds)
+    requests.inc(len(seconds))
+    for duration in seconds:
+        durations.observe(duration)
 
 
 def count_predictions(rows: int) -> None:

@@ -11,8 +11,10 @@ from tempfile import TemporaryDirectory
 import uvicorn
 
 from mercer import warmup
+from mercer.errors import MercerError
 from mercer_service import keys, logs
-from mercer_service.settings import load_settings
+from mercer_service.settings import Settings, load_settings
+from mercer_service.store import Store
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +25,7 @@ def serve(host: str = "127.0.0.1", port: int = 8000, workers: int = 1) -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
     settings = load_settings()
     logs.configure(settings.log_level)
-    settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+    _check_store(settings)
     if key := keys.required_key(settings, host):
         os.environ["MERCER_API_KEY"] = key  # Where every worker reads it.
         logger.info("Requests need the API key, which `mercer key` prints.")
@@ -47,6 +49,14 @@ def serve(host: str = "127.0.0.1", port: int = 8000, workers: int = 1) -> None:
             timeout_graceful_shutdown=settings.shutdown_seconds,
             timeout_worker_healthcheck=60,  # Parsing a huge body holds the GIL.
         )
+
+
+def _check_store(settings: Settings) -> None:
+    """Fail now and in one line, rather than in every worker with a traceback."""
+    try:
+        Store(settings).close()
+    except MercerError as error:
+        raise ValueError(error.detail) from None
 
 
 @contextmanager

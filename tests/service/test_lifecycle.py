@@ -3,6 +3,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 
 from tests.service.harness import MERCER, eventually, problem
 from tests.service.samples import LINE, npy_part
@@ -54,11 +55,13 @@ def test_shutdown_tells_a_waiting_client_that_its_job_goes_on(start_server):
     assert waiting.result().headers["retry-after"]
 
 
-def test_a_wrong_setting_is_one_line_that_names_it(tmp_path):
-    env = {"MERCER_DATA_DIR": str(tmp_path), "MERCER_MAX_ROWS": "many"}
+@pytest.mark.parametrize("setting", ["MERCER_MAX_ROWS", "MERCER_DATABASE_URL"])
+def test_a_wrong_setting_is_one_line_that_names_it(tmp_path, setting):
+    env = {"MERCER_DATA_DIR": str(tmp_path), setting: "nonsense"}
+    command = [MERCER, "serve", "--port", "0"]
 
-    run = subprocess.run([MERCER, "serve"], env=env, capture_output=True, text=True, timeout=60)
+    run = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
 
     assert run.returncode != 0
-    assert "MERCER_MAX_ROWS" in run.stderr
+    assert setting in run.stderr
     assert len(run.stderr.splitlines()) == 1

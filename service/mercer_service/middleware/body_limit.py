@@ -11,15 +11,16 @@ class BodyLimit:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
         self._held = 0
+        self._negligible = min(SMALL_BYTES, limits().max_body_bytes)
         # Decoding a body takes several times its size.
         self._budget = limits().max_memory_bytes // 4
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = dict(scope.get("headers", ()))
         declared = int(headers.get(b"content-length", 0))
-        _require_fit(declared)
-        if declared <= SMALL_BYTES and b"transfer-encoding" not in headers:
+        if declared <= self._negligible and b"transfer-encoding" not in headers:
             return await self._app(scope, receive, send)
+        _require_fit(declared)
         received = 0
 
         async def receive_counted() -> Message:

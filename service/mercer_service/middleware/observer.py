@@ -7,6 +7,8 @@ import re
 import time
 from collections.abc import Awaitable
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from starlette.requests import ClientDisconnect
@@ -72,8 +74,10 @@ class Observer:
 
     def _report(self) -> None:
         ended, self._ended = self._ended, []
-        for each in ended:
-            metrics.count_request(each.method, each.route, each.status, each.seconds)
+        for (method, route, status), alike in groupby(
+            ended, attrgetter("method", "route", "status")
+        ):
+            metrics.count_requests(method, route, status, [each.seconds for each in alike])
         log_all = logger.isEnabledFor(logging.INFO)
         logs.write(_log_entry(each) for each in ended if log_all or each.status >= 500)
 
@@ -99,8 +103,7 @@ def _as_mercer_error(failure: BaseException) -> MercerError:
         case asyncio.CancelledError():
             return Unavailable(
                 "shutting_down",
-                "The server is stopping. A training that it had accepted goes on when it is back: "
-                "look for it in `GET /jobs`. Send any other request again.",
+                "The server is stopping. Send the request again.",
             )
     logger.error("A request failed", exc_info=failure)
     return Crashed(
