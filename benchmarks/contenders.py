@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn.base import is_classifier
 from sklearn.metrics import r2_score
 
 from benchmarks.arena import Contender, Watch
@@ -114,7 +115,8 @@ def play_with_onnxruntime(
     model = play_estimator(watch, make, split, tables)
     model.decision_function_shape = "ovo"  # Spares the graph the scores that no one asked for.
     queries = split.X_test.astype(np.float32)
-    session = InferenceSession(to_onnx(model, queries[:1]).SerializeToString())
+    graph = to_onnx(model, queries[:1], options={"zipmap": False} if is_classifier(model) else None)
+    session = InferenceSession(graph.SerializeToString())
     outputs = [session.get_outputs()[0].name]
     [labels] = watch.time(tables.predict, lambda: session.run(outputs, {"X": queries}), ONNXRUNTIME)
     watch.score(score(split, labels.ravel()))

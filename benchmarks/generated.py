@@ -76,7 +76,7 @@ def sequences(rows: int, length: int = 60) -> Split:
     random = np.random.default_rng(0)
     letters = random.choice(list("acgt"), (_with_test_rows(rows), length))
     y = np.arange(len(letters)) % 2
-    for row in letters[y == 1]:
+    for row in letters[1::2]:
         start = random.integers(length - 8)
         row[start : start + 8] = list("tataatgc")
     return Split.of(np.array(["".join(row) for row in letters], dtype=object), y)

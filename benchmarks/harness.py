@@ -18,7 +18,7 @@ Value = TypeVar("Value")
 
 MERCER = "Mercer"
 
-_SLOW_SECONDS = 1.5
+_SLOW_SECONDS = 0.5
 """A call this long is timed once: warming up is a small part of it."""
 
 

@@ -106,9 +106,9 @@ def _kernels() -> Cases:
 
 def _sparse(options: Options) -> Cases:
     return {
-        "sparse: a9a rbf, 6,000 × 122": lambda: _svm(datasets.a9a(options).head(6000)),
-        "sparse: a9a linear, 6,000 × 122": lambda: _svm(
-            datasets.a9a(options).head(6000), kernel="linear"
+        "sparse: a9a rbf, 4,000 × 122": lambda: _svm(datasets.a9a(options).head(4000)),
+        "sparse: a9a linear, 4,000 × 122": lambda: _svm(
+            datasets.a9a(options).head(4000), kernel="linear"
         ),
         "sparse: rbf, 2,500 × 50,000": lambda: _svm(generated.documents(2500), gamma=1),
         "sparse: linear, 2,500 × 50,000": lambda: _svm(generated.documents(2500), kernel="linear"),

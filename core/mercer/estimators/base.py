@@ -35,6 +35,7 @@ class Machine(BaseEstimator):  # type: ignore[misc]
     """A support vector machine. Subclasses choose the learner and read its outputs."""
 
     kernel: KernelChoice
+    n_features_in_: int
     _layout: Layout
 
     def __sklearn_tags__(self) -> Any:
@@ -99,7 +100,8 @@ class Machine(BaseEstimator):  # type: ignore[misc]
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        targets: Array = column_or_1d(y, warn=True)
+        is_plain = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuf"
+        targets: Array = y if is_plain else column_or_1d(y, warn=True)
         if len(targets) != rows:
             check_consistent_length(range(rows), targets)
         return targets
@@ -107,9 +109,21 @@ class Machine(BaseEstimator):  # type: ignore[misc]
     def _rows(self, X: Any, *, reset: bool = False) -> Rows:
         if callable(self.kernel):
             vectors = check_array(self.kernel(X, self._training_input), **_AS_VECTORS)
+        elif self._needs_no_checks(X) and (reset or X.shape[1] == self.n_features_in_):
+            vectors, self.n_features_in_ = X, X.shape[1]
         else:
             vectors = validate_data(self, X, reset=reset, **_AS_VECTORS)
         return Rows(csr_array(vectors) if issparse(vectors) else vectors)
+
+    def _needs_no_checks(self, X: Any) -> bool:
+        """On a small, plain array, scikit-learn's checks would take longer than the work."""
+        return (
+            type(X) is np.ndarray
+            and (X.ndim, X.dtype, X.flags.c_contiguous) == (2, np.float64, True)
+            and X.size > 0
+            and not hasattr(self, "feature_names_in_")
+            and bool(np.isfinite(X).all())
+        )
 
     def _sample(self, parameters: Parameters, rows: Rows, weights: Floats, fits: int = 1) -> Sample:
         return Sample(parameters.kernel_for(rows.width).resolve(rows, weights), rows, fits)
