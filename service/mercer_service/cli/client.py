@@ -29,7 +29,7 @@ class Client:
         # The key is no option, because a command line is visible to every user of the machine.
         key = os.environ.get("MERCER_API_KEY", "").strip() or self._generated_key()
         self._http = httpx.Client(
-            headers={"Authorization": f"Bearer {key}".encode()} if key else {},
+            headers={b"Authorization": f"Bearer {key}".encode()} if key else {},
             timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
         )
 
