@@ -4,6 +4,7 @@ Everything but the test of symmetry looks at the symmetric part (K + Kᵀ)/2, wh
 """
 
 import math
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -12,11 +13,12 @@ from scipy.linalg import cho_solve, eigh, eigvalsh, lapack, norm
 
 from mercer.arrays import Floats
 from mercer.errors import InvalidInput
-from mercer.threads import spread
+from mercer.threads import serial_blas, spread
 
 Repair: TypeAlias = Literal["clip", "shift", "flip"]
 
 _TILE = 128
+_FEWEST_ROWS_FOR_THREADS = 400
 _LARGEST_NORM = 1e307
 _SAMPLED_CELLS = 500
 _MOST_TYPED_DIGITS = 12
@@ -47,9 +49,7 @@ class Verdict:
 
 def roundoff_tolerance(matrix: Floats) -> float:
     """((4 + √n) ε + n ε₆₄) ‖K‖: the error of cells made at precision ε, and that of the check."""
-    magnitude = float(norm(matrix.ravel("K"), check_finite=False))
-    if math.isinf(magnitude):
-        magnitude = float(norm(matrix.astype(np.float64).ravel("K"), check_finite=False))
+    magnitude = _frobenius_norm(matrix)
     if magnitude > _LARGEST_NORM:
         raise InvalidInput(
             "kernel_overflow",
@@ -63,8 +63,23 @@ def roundoff_tolerance(matrix: Floats) -> float:
     return (4 + math.sqrt(size)) * cell_error + size * math.ulp(1) * magnitude
 
 
+def _frobenius_norm(matrix: Floats) -> float:
+    """By one dot product, unless the squares are too near the ends of the float type's range."""
+    cells, own = matrix.ravel("K"), np.finfo(matrix.dtype)
+    with serial_blas(), np.errstate(over="ignore"):
+        squares = float(cells @ cells)
+    if math.sqrt(own.tiny) < squares < math.inf:
+        return math.sqrt(squares)
+    return float(norm(cells.astype(np.float64, copy=False), check_finite=False))
+
+
 def judge(matrix: Floats, tolerance: float, *, spectrum: bool = False) -> Verdict:
     """Whether `matrix` is symmetric, with no eigenvalue under −`tolerance`."""
+    with serial_blas() if len(matrix) < _FEWEST_ROWS_FOR_THREADS else nullcontext():
+        return _judge(matrix, tolerance, spectrum)
+
+
+def _judge(matrix: Floats, tolerance: float, spectrum: bool) -> Verdict:
     lower, worst = _symmetric_part(matrix)
     asymmetry = worst if worst.difference > tolerance else None
     if not spectrum:
@@ -78,6 +93,7 @@ def judge(matrix: Floats, tolerance: float, *, spectrum: bool = False) -> Verdic
     eigenvalues = eigvalsh(lower, check_finite=False)
     if asymmetry is None and eigenvalues[0] < -tolerance:
         least = eigh(lower, subset_by_index=(0, 0), overwrite_a=True, check_finite=False)[1][:, 0]
+        least *= np.sign(least[np.abs(least).argmax()])  # LAPACK builds differ in the sign.
         if (value := _quadratic_form(matrix, least)) < 0:
             return Verdict(None, least, value, eigenvalues)
     return Verdict(asymmetry, eigenvalues=eigenvalues)
@@ -107,7 +123,8 @@ def _by_cholesky(matrix: Floats, lower: Floats, tolerance: float) -> Verdict | N
 
 
 def _quadratic_form(matrix: Floats, vector: Floats) -> float:
-    return float(vector @ (matrix @ vector))
+    with serial_blas():
+        return float(vector @ (matrix @ vector))
 
 
 def _symmetric_part(matrix: Floats) -> tuple[Floats, Asymmetry]:
@@ -119,15 +136,17 @@ def _symmetric_part(matrix: Floats) -> tuple[Floats, Asymmetry]:
         rows, worst = slice(top, top + _TILE), Asymmetry(0, 0, 0.0)
         for left in range(top, size, 4 * _TILE):
             columns = slice(left, left + 4 * _TILE)
-            tile, mirror = matrix[rows, columns], matrix[columns, rows].T
-            if np.array_equal(tile, mirror):
-                upper[rows, columns] = tile
-                continue
-            gaps = np.subtract(mirror, tile, dtype=np.float64, order="C")
-            upper[rows, columns] = tile + gaps / 2
-            row, column = divmod(int(np.abs(gaps, out=gaps).argmax()), gaps.shape[1])
-            if gaps[row, column] > worst.difference:
-                worst = Asymmetry(top + row, left + column, float(gaps[row, column]))
+            mean = upper[rows, columns]
+            mean[:] = matrix[rows, columns]
+            gaps = np.array(matrix[columns, rows].T, np.float64, order="C")
+            gaps -= mean
+            difference = float(max(gaps.max(), -gaps.min()))
+            if difference > worst.difference:
+                row, column = divmod(int(np.abs(gaps).argmax()), gaps.shape[1])
+                worst = Asymmetry(top + row, left + column, difference)
+            if difference:
+                gaps *= 0.5
+                mean += gaps
         return worst
 
     strips = spread(fill_strip, range(0, size, _TILE))
@@ -165,4 +184,4 @@ def repaired(matrix: Floats, method: Repair) -> tuple[Floats, float]:
             values, root = eigh(result, driver="evd", check_finite=False)
             root *= np.sqrt(np.abs(values) if method == "flip" else np.maximum(values, 0))
             result = root @ root.T
-    return result, float(norm((result - matrix).ravel()))
+    return result, _frobenius_norm(result - matrix)

@@ -12,11 +12,12 @@ import numpy as np
 
 from mercer.arrays import Array, Floats, Indices
 from mercer.errors import InvalidInput
-from mercer.gram.base import Gram
+from mercer.gram.base import Gram, tiles
 from mercer.gram.strings import Strings
 from mercer.jit import compiled
 from mercer.limits import require_within
 from mercer.rows import Rows
+from mercer.threads import spread
 
 _LANES = 32
 _PADDING = -1
@@ -24,19 +25,34 @@ _MULTIPLY_ADDS_PER_STEP = 8
 _LONE_LANE_COST = 8  # A string against itself fills one lane, and gains nothing from vectors.
 
 
-@dataclass(frozen=True)
-class Batches:
-    """Strings in order of length, as `codes[position, lane]` arrays, and each one's scale."""
+@dataclass
+class Selection:
+    """Some strings, as ranges of `codes`, and the factor that each gives to its kernel values."""
 
-    members: list[Indices]
-    codes: list[Array]
+    codes: Array
+    starts: Indices
+    stops: Indices
     scales: Floats
 
     def __len__(self) -> int:
         return len(self.scales)
 
+    @cached_property
+    def batches(self) -> list[tuple[Indices, Array]]:
+        """Groups of similar length: their members, and their codes by position and lane."""
+        lengths = self.stops - self.starts
+        order = np.argsort(-lengths, kind="stable")
+        batches = []
+        for span in tiles(len(order), _LANES):
+            members = order[span]
+            places = self.starts[members] + np.arange(lengths[members[0]])[:, None]
+            codes = self.codes.take(places, mode="clip")
+            codes[places >= self.stops[members]] = _PADDING
+            batches.append((members, codes))
+        return batches
 
-class SubsequenceGram(Gram[Batches]):
+
+class SubsequenceGram(Gram[Selection]):
     """Σ λ^(span in s + span in t), over the pairs of equal subsequences of n characters.
 
     The recursion leaves out the factor λ²ⁿ that all terms share, so that it cannot underflow.
@@ -57,23 +73,37 @@ class SubsequenceGram(Gram[Batches]):
     def _scales(self) -> Floats:
         return self._scales_for(self._own)
 
-    def prepare(self, queries: Rows) -> Batches:
+    def prepare(self, queries: Rows) -> Selection:
         strings = Strings.of(queries.texts[self._column])
         own = self._against_themselves(strings) if self._normalize else np.ones(len(strings))
-        return _batch(strings, np.arange(len(strings)), self._scales_for(own))
+        bounds = strings.bounds
+        return Selection(strings.codes, bounds[:-1], bounds[1:], self._scales_for(own))
 
-    def subset(self, indices: Indices) -> Batches:
-        return _batch(self._strings, indices, self._scales[indices])
+    def subset(self, indices: Indices) -> Selection:
+        codes, bounds = self._strings.codes, self._strings.bounds
+        return Selection(codes, bounds[indices], bounds[indices + 1], self._scales[indices])
 
-    def block(self, sources: Indices, targets: Batches) -> Floats:
-        block = np.empty((len(sources), len(targets)))
-        starts, stops = self._strings.bounds[sources], self._strings.bounds[sources + 1]
-        self._require_affordable(int((stops - starts).sum()) * sum(c.size for c in targets.codes))
-        for members, codes in zip(targets.members, targets.codes, strict=True):
-            block[:, members] = self._match(self._strings.codes, starts, stops, codes)
-        block *= self._scales[sources, None]
-        block *= targets.scales
-        return block
+    def block(self, sources: Indices, targets: Selection) -> Floats:
+        chosen = self.subset(sources)
+        if len(targets) < min(_LANES, len(chosen)):  # The kernel is symmetric: fill the lanes.
+            return np.ascontiguousarray(self._cross(targets, chosen).T)
+        return self._cross(chosen, targets)
+
+    def square(self, indices: Indices) -> Floats:
+        """Each batch meets only the strings that are not in an earlier one."""
+        chosen = self.subset(indices)
+        self._require_affordable(_character_pairs(chosen, chosen) // 2)
+        square = np.empty((len(chosen), len(chosen)))
+
+        def fill(first: int) -> None:
+            members, codes = chosen.batches[first]
+            rest = np.concatenate([later for later, _ in chosen.batches[first:]])
+            values = self._match(chosen.codes, chosen.starts[rest], chosen.stops[rest], codes)
+            values *= np.outer(chosen.scales[rest], chosen.scales[members])
+            square[np.ix_(rest, members)], square[np.ix_(members, rest)] = values, values.T
+
+        spread(fill, range(len(chosen.batches)))
+        return square
 
     def diagonal(self) -> Floats:
         return self._own * self._scales**2
@@ -81,6 +111,18 @@ class SubsequenceGram(Gram[Batches]):
     def roundoff(self) -> Floats:
         """Errors add up along the recursion, like a random walk over both strings."""
         return np.asarray(super().roundoff() * np.sqrt(1 + 2 * np.diff(self._strings.bounds)))
+
+    def _cross(self, down: Selection, across: Selection) -> Floats:
+        self._require_affordable(_character_pairs(down, across))
+        block = np.empty((len(down), len(across)))
+
+        def fill(batch: tuple[Indices, Array]) -> None:
+            block[:, batch[0]] = self._match(down.codes, down.starts, down.stops, batch[1])
+
+        spread(fill, across.batches)
+        block *= down.scales[:, None]
+        block *= across.scales
+        return block
 
     def _require_affordable(self, character_pairs: int) -> None:
         """Nothing can interrupt the compiled loop, so one use of it must not run for hours."""
@@ -116,18 +158,8 @@ class SubsequenceGram(Gram[Batches]):
         return np.asarray(np.divide(1, np.sqrt(own), out=np.zeros(len(own)), where=own > 0))
 
 
-def _batch(strings: Strings, indices: Indices, scales: Floats) -> Batches:
-    starts, stops = strings.bounds[indices], strings.bounds[indices + 1]
-    order = np.argsort(stops - starts, kind="stable")
-    batches = Batches([], [], scales)
-    for first in range(0, len(order), _LANES):
-        members = order[first : first + _LANES]
-        places = starts[members] + np.arange((stops - starts)[members[-1]])[:, None]
-        codes = strings.codes.take(places, mode="clip")
-        codes[places >= stops[members]] = _PADDING
-        batches.members.append(members)
-        batches.codes.append(codes)
-    return batches
+def _character_pairs(down: Selection, across: Selection) -> int:
+    return int((down.stops - down.starts).sum()) * sum(codes.size for _, codes in across.batches)
 
 
 @compiled
