@@ -17,7 +17,7 @@ from mercer.selection.decisions import judge, predict_rows
 from mercer.selection.metrics import as_loss
 from mercer.selection.validation import Folds
 
-_HOPELESS = 1.1
+_HOPELESS = 1.03
 """A loss this many times the chain's least shows that raising C further only overfits."""
 
 

@@ -1,7 +1,7 @@
 """The search for the candidate with the best held-out score.
 
 A given grid is searched in full. Otherwise it is successive halving (Jamieson and Talwalkar 2016):
-every candidate gets one fold, the best third get two more, and the best third of those get all.
+every candidate gets one fold, the best ten get two more, and the best four of those get all.
 """
 
 import math
@@ -29,7 +29,8 @@ _FEWEST_ROWS_TO_HALVE = 2_000
 _SCREENING_ROWS = 10_000
 """With more, the early rounds use a sample of this many."""
 
-_FEWEST_FINALISTS = 3
+_SURVIVORS = (10, 4, 1)
+"""How many candidates each round passes on."""
 
 
 class Selection(NamedTuple):
@@ -94,11 +95,12 @@ def tune(folds: Folds, options: TrainOptions, kernel: Kernel, monitor: Monitor) 
     records = [_Record(candidate, metric) for candidate in candidates]
     rounds = _plan(folds, options, kernel)
     alive = records
-    for current, part in zip(rounds, monitor.split([r.cost for r in rounds]), strict=True):
+    parts = monitor.split([current.cost for current in rounds])
+    for current, part, survivors in zip(rounds, parts, _SURVIVORS, strict=False):
         impatient = current is rounds[0] and len(rounds) > 1
         _play(alive, current, impatient, part)
         ranked = sorted((r for r in records if r in alive and r.folds), key=lambda r: r.loss)
-        alive = ranked[: max(_FEWEST_FINALISTS, math.ceil(len(alive) / 3))]
+        alive = ranked[:survivors]
     winner = _require_scored(alive[0])
     tried = [record for record in records if record.folds]
     trials = [record.as_trial(folds) for record in tried]
