@@ -16,3 +16,10 @@ Precision: TypeAlias = type[np.float32] | type[np.float64]
 
 PlainData: TypeAlias = dict[str, Any]
 """Dicts, lists, scalars and arrays: the stored form, which names none of our classes."""
+
+
+def read_only(array: Array) -> Array:
+    """A contiguous view that cannot be written, so that a loop is compiled for one type only."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view

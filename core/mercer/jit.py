@@ -1,27 +1,60 @@
 """How loops are compiled: cached on disk, and free of the GIL."""
 
+import sys
+import zlib
 from collections.abc import Callable
-from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Division by zero follows NumPy, because Python's check would keep loops from vectorising.
-_jit = partial(numba.njit, nogil=True, cache=True, error_model="numpy")
+variable = cast(type[int], np.intp)
+"""Wraps a constant argument, for which Numba would otherwise compile the callee once more."""
+
+_stamps: dict[str, int] = {}
 
 
 def compiled(function: Function) -> Function:
     """Compile a loop on its first call."""
-    return cast(Function, _jit()(function))
+    return _jit(function, cache=True)
 
 
 def compiled_sums(function: Function) -> Function:
     """Compile a loop whose sums may be taken in any order, so that they vectorise."""
-    return cast(Function, _jit(fastmath={"reassoc", "contract"})(function))
+    return _jit(function, cache=True, fastmath={"reassoc", "contract"})
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a step that only compiled loops call, and that makes no array.
+
+    So it need not count references to arrays, which can cost more than the step itself.
+    """
+    return _jit(function, no_cpython_wrapper=True, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
-    """Compile a step into the loops that call it."""
-    return cast(Function, _jit(forceinline=True, no_cpython_wrapper=True, cache=False)(function))
+    """Compile a `subroutine` into the loops that call it."""
+    return _jit(function, no_cpython_wrapper=True, _nrt=False, forceinline=True)
+
+
+def _jit(function: Function, **options: Any) -> Function:
+    # Numba's cache notices changes to a loop's own file only, and goes by the loop's name.
+    function.__qualname__ += f"_{_stamp(function.__module__, function.__globals__):x}"
+    # Division by zero follows NumPy, because Python's check would keep loops from vectorising.
+    jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    return cast(Function, jit(function))
+
+
+def _stamp(name: str, members: dict[str, Any]) -> int:
+    """A checksum of the modules of this package that a module imports from, and of theirs."""
+    if name not in _stamps:
+        homes = {getattr(member, "__module__", None) or "" for member in members.values()}
+        checksum = 0
+        for home in sorted(home for home in homes - {name} if home.startswith("mercer.")):
+            source = Path(str(sys.modules[home].__file__)).read_bytes()
+            checksum = zlib.crc32(source, checksum ^ _stamps.get(home, 0))
+        _stamps[name] = checksum
+    return _stamps[name]

@@ -8,14 +8,17 @@ LLVM's portable vector type, with `+ - * /` and the functions below. Scalars spr
 import math
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 FUSE = ("contract",)  # Lets a multiply and an add become one instruction.
+HAS_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -113,7 +116,7 @@ def load(typing: Any, array: Any, at: Any, like: Any) -> Any:
     lanes = Lanes(array.dtype, like.count)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values[:2], lanes), align=4)
+        return builder.load(_address(context, builder, array, values[0], values[1], lanes), align=4)
 
     return lanes(array, types.intp, like), emit
 
@@ -124,10 +127,35 @@ def store(typing: Any, array: Any, at: Any, lanes: Any) -> Any:
     stored = Lanes(array.dtype, lanes.count)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, array, *values[:2], stored)
+        address = _address(context, builder, array, values[0], values[1], stored)
         builder.store(builder.fptrunc(values[2], stored.floats), address, align=4)
 
     return types.none(array, types.intp, lanes), emit
+
+
+@_operation
+def store_across(typing: Any, array: Any, at: Any, stride: Any, rows: Any) -> Any:
+    """Write the transpose of a square tuple of lanes, a line every `stride` cells from `at`."""
+    size, stored = rows.count, Lanes(array.dtype, rows.count)
+    riffle = [half * size + lane for lane in range(size) for half in (0, 1)]
+    halves = [
+        ir.Constant(ir.VectorType(ir.IntType(32), size), riffle[k:][:size]) for k in (0, size)
+    ]
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        lines = [
+            builder.fptrunc(v, stored.floats) for v in cgutils.unpack_tuple(builder, values[3])
+        ]
+        for _ in range(size.bit_length() - 1):  # So many perfect shuffles make a transpose.
+            pairs = zip(lines, lines[size // 2 :], strict=False)
+            lines = [builder.shuffle_vector(*pair, half) for pair in pairs for half in halves]
+        for number, line in enumerate(lines):
+            place = builder.add(values[1], builder.mul(values[2], cgutils.intp_t(number)))
+            builder.store(
+                line, _address(context, builder, array, values[0], place, stored), align=4
+            )
+
+    return types.none(array, types.intp, types.intp, rows), emit
 
 
 @_operation
@@ -168,8 +196,8 @@ def largest(typing: Any, lanes: Any, bits: Any) -> Any:
         element = lanes.floats.element
         name = f"llvm.vector.reduce.fmax.v{lanes.count}f{lanes.dtype.bitwidth}"
         kind = ir.FunctionType(element, [lanes.floats])
-        reduce = cgutils.get_or_insert_function(builder.module, kind, name)
-        best = builder.call(reduce, values[:1], fastmath=("nnan", "nsz"))
+        maximise = cgutils.get_or_insert_function(builder.module, kind, name)
+        best = builder.call(maximise, values[:1], fastmath=("nnan", "nsz"))
         pattern = builder.zext(builder.bitcast(best, lanes.integers.element), cgutils.intp_t)
         position = builder.and_(pattern, cgutils.intp_t((1 << bits.literal_value) - 1))
         return context.make_tuple(builder, result, [best, position])
@@ -184,6 +212,7 @@ def split_exp2(typing: Any, lanes: Any) -> Any:
     x must be below the exponent's range. Under that range, and for NaN, s is 0.
     """
     fraction_bits, bias, degree = (23, 127, 6) if lanes.dtype.bitwidth == 32 else (52, 1023, 12)
+    terms = [math.log(2) ** k / math.factorial(k) for k in range(1, degree + 1)]
     result = types.UniTuple(lanes, 2)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -194,12 +223,20 @@ def split_exp2(typing: Any, lanes: Any) -> Any:
         fraction = builder.fsub(x, builder.fsub(shifted, shifter))
         shift = ir.Constant(lanes.integers, [fraction_bits] * lanes.count)
         exponent = builder.shl(builder.bitcast(shifted, lanes.integers), shift)
-        terms = [math.log(2) ** k / math.factorial(k) for k in range(degree, 0, -1)]
-        series = builder.fmul(fraction, lanes.constant(terms[0]), flags=FUSE)
-        for term in terms[1:]:
-            series = builder.fadd(series, lanes.constant(term), flags=FUSE)
-            series = builder.fmul(series, fraction, flags=FUSE)
+        series = _polynomial(builder, [lanes.constant(term) for term in terms], fraction)
+        series = builder.fmul(series, fraction, flags=FUSE)
         power = builder.bitcast(exponent, lanes.floats)
         return context.make_tuple(builder, result, [power, series])
 
     return result(lanes), emit
+
+
+def _polynomial(builder: Any, terms: list[Any], x: Any) -> Any:
+    """Σ terms[k]·xᵏ, as two interleaved sums in x², which halves the chain of steps that wait."""
+    square = builder.fmul(x, x)
+
+    def step(total: Any, term: Any, by: Any = square) -> Any:
+        return builder.fadd(builder.fmul(total, by, flags=FUSE), term, flags=FUSE)
+
+    even, odd = (reduce(step, terms[first::2][::-1]) for first in (0, 1))
+    return step(odd, even, x)

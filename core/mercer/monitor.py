@@ -40,7 +40,7 @@ class Monitor:
             raise InvalidInput(
                 "not_converged",
                 "The fit did not finish within its time limit. Raise `time_limit`, lower `C`, "
-                "scale the features, or set `approximate`.",
+                "scale the features, or use `approximate`, with fewer landmarks if it is set.",
             )
 
     def report(self, fraction: float) -> None:

@@ -60,14 +60,21 @@ def available() -> int:
     return 1 + max(0, _crew(os.getpid()).idle)
 
 
-def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`work` on each of `items`, started in order, on idle cores. A failure stops the rest."""
+def spread(
+    work: Callable[[Item], Result], items: Sequence[Item], costs: Sequence[float] | None = None
+) -> list[Result]:
+    """`work` on each of `items`, on idle cores. A failure stops the rest.
+
+    They start in order, or with `costs` the dearest first, so that no long one is left to the end.
+    """
     crew = _crew(os.getpid())
     helpers = crew.hire(len(items) - 1) if len(items) > 1 else 0
     if not helpers:
         return [work(item) for item in items]
     results: list[Any] = [None] * len(items)
     pending = list(range(len(items)))[::-1]
+    if costs is not None:
+        pending.sort(key=costs.__getitem__)
 
     def drain() -> None:
         try:

@@ -18,6 +18,8 @@ from mercer_service.store import Store
 
 logger = logging.getLogger(__name__)
 
+_COMPILING = "Compiling the solver for this machine. Only the first start does this."
+
 
 def serve(host: str = "127.0.0.1", port: int = 8000, workers: int = 1) -> None:
     """Serve until SIGTERM or SIGINT."""
@@ -29,9 +31,7 @@ def serve(host: str = "127.0.0.1", port: int = 8000, workers: int = 1) -> None:
     if key := keys.required_key(settings, host):
         os.environ["MERCER_API_KEY"] = key  # Where every worker reads it.
         logger.info("Requests need the API key, which `mercer key` prints.")
-    if not warmup.is_compiled():
-        logger.warning("Compiling the solver for this machine. Only the first start does this.")
-        warmup.warm_up()
+    warmup.warm_up(lambda: logger.warning(_COMPILING))
     with _shared_metrics(workers):
         uvicorn.run(
             "mercer_service.app:create_app",

@@ -13,9 +13,9 @@ RBF = {"type": "rbf", "gamma": GAMMA}
 
 def fit(learner, X, y=None, *, kernel=RBF, weights=None, monitor=None):
     rows = X if isinstance(X, Rows) else Rows(X)
-    sample = Sample(parse_kernel(kernel).resolve(rows), rows)
     targets = np.zeros(len(rows)) if y is None else y
     weights = np.ones(len(rows)) if weights is None else np.asarray(weights, float)
+    sample = Sample(parse_kernel(kernel).resolve(rows, weights), rows)
     return learner.fit(sample, targets, weights, monitor=monitor or Monitor())
 
 

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, csr_matrix, issparse
 from sklearn import get_config
 
 from mercer.arrays import Array, Floats, Matrix
+from mercer.gram.linear import normals
 from mercer.kernels import Precomputed
 from mercer.learners.expansion import Expansion
 from mercer.learners.one_vs_one import by_rival
@@ -49,8 +50,8 @@ class Layout:
     @cached_property
     def normals(self) -> Any:
         """A linear kernel's weight vector for each output."""
-        normals = self.expansion.coefficients.T @ self.expansion.support.vectors
-        return self._like_the_rows(self.sign * normals)
+        directions = normals(self.expansion.support.vectors, self.expansion.coefficients)
+        return self._like_the_rows(self.sign * directions.T)
 
     @cached_property
     def _by_rival(self) -> tuple[Array, Floats]:

@@ -9,6 +9,7 @@ import numpy as np
 from mercer import kernels
 from mercer.arrays import Floats, Matrix
 from mercer.export.graph import Tensor, not_exportable
+from mercer.gram.linear import normals
 from mercer.kernels.scales import unit_rows
 from mercer.learners.expansion import Expansion
 from mercer.learners.one_vs_one import by_rival
@@ -41,7 +42,7 @@ def outputs(expansion: Expansion, queries: Tensor, rival_classes: int = 0) -> Te
     if not len(support):
         sums = queries @ np.zeros((support.width, len(expansion.intercepts)))
     elif isinstance(kernel, kernels.Linear | kernels.Precomputed):
-        sums = queries @ (support.vectors.T @ coefficients)
+        sums = queries @ normals(support.vectors, coefficients)
     elif rival_classes > 2:
         sums = _class_by_class(_values(kernel, support, queries), coefficients, rival_classes)
     else:
@@ -65,7 +66,8 @@ def _values(kernel: kernels.Kernel, support: Rows, queries: Tensor) -> Tensor:
         parts = [_part(part, support, queries) for part in kernel.kernels]
         if isinstance(kernel, kernels.Product):
             return reduce(mul, parts)
-        return reduce(add, map(mul, parts, kernel.weights or [1.0] * len(parts)))
+        terms: list[Tensor] = list(map(mul, parts, kernel.weights or [1.0] * len(parts)))
+        return reduce(add, terms)
     vectors = queries.graph.dense(support.vectors)
     match kernel:
         case kernels.Cosine():
@@ -104,7 +106,8 @@ def _squared_distances(queries: Tensor, vectors: Floats, gamma: float) -> Tensor
     if gamma * norms.max() > _NEAR_CENTRE:
         return _over_features(lambda z, x: _square(z - x), queries, vectors)
     moved = queries - centre
-    return (moved @ (-2 * centred.T) + norms + _square(moved).sum(1, keep=True)).op("Max", 0.0)
+    distances: Tensor = moved @ (-2 * centred.T) + norms + _square(moved).sum(1, keep=True)
+    return distances.op("Max", 0.0)
 
 
 def _chi_squared_term(query: Tensor, support: Tensor) -> Tensor:

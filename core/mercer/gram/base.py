@@ -3,17 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sized
 from functools import partial
+from itertools import pairwise, starmap
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from mercer.arrays import Floats, Indices, Matrix, Precision
+from mercer.gram.square import Recipe, Square, open_square
 from mercer.gram.weights import Weights, accumulate
 from mercer.rows import Rows
 
 Targets = TypeVar("Targets", bound=Sized)
 
 TILE_CELLS = 2**20
+KEEP_FROM_COST = 100.0  # Cheaper values are computed again about as fast as they are read.
 
 
 class Gram(ABC, Generic[Targets]):
@@ -31,6 +34,11 @@ class Gram(ABC, Generic[Targets]):
     cost: float
     """About how many multiply-adds one value takes, which decides whether values are kept."""
 
+    @property
+    def recipe(self) -> Recipe | None:
+        """How compiled loops can get a row of values for themselves, where that is cheap."""
+        return None
+
     @abstractmethod
     def prepare(self, queries: Rows) -> Targets:
         """New rows as targets."""
@@ -47,12 +55,36 @@ class Gram(ABC, Generic[Targets]):
         """The symmetric block among some of the sources."""
         return self.block(indices, self.subset(indices))
 
+    def working_square(self, indices: Indices) -> Square:
+        """The same block as the solver reads it. `indices` must fill whole panels."""
+        recipe = self.recipe
+        if recipe is None:
+            recipe, indices = Recipe.stored(self.square(indices)), np.arange(len(indices))
+        return open_square(recipe, indices, recipe.room(len(indices)))
+
     def apply(self, sources: Indices, weights: Matrix, targets: Targets) -> Floats:
         """Σⱼ weights[j]·k(xⱼ, z) for each target z, in float64: `block(...).T @ weights`.
 
         `weights` is a vector, or a dense or CSR matrix with a column for each output.
         """
         return self.sum_tiles(lambda tile: self.block(sources[tile], targets), weights, targets)
+
+    def apply_each(
+        self,
+        sources: Indices,
+        weights: Floats,
+        source_starts: Indices,
+        targets: Indices,
+        target_starts: Indices,
+    ) -> Floats:
+        """`apply` between matching ranges of `sources` and `targets`, which are both sources."""
+        ranges = (starmap(slice, pairwise(starts)) for starts in (source_starts, target_starts))
+        return np.concatenate(
+            [
+                self.apply(sources[down], weights[down], self.subset(targets[across]))
+                for down, across in zip(*ranges, strict=True)
+            ]
+        )
 
     def function(self, weights: Matrix) -> Callable[[Targets], Floats]:
         """`apply` over all sources, with whatever the targets do not change worked out once."""
@@ -69,7 +101,7 @@ class Gram(ABC, Generic[Targets]):
 
     @staticmethod
     def sum_tiles(block: Callable[[slice], Floats], weights: Matrix, targets: Sized) -> Floats:
-        """Σ block(tile)ᵀ @ weights[tile], over tiles of the sources that are small enough to hold."""
+        """Σ block(tile)ᵀ @ weights[tile], over tiles of the sources small enough to hold."""
         by_source = Weights.of(weights)
         totals = np.zeros((by_source.outputs, len(targets)))
         for tile in tiles(weights.shape[0], max(1, TILE_CELLS // max(1, len(targets)))):

@@ -7,11 +7,12 @@ import numpy as np
 
 from mercer.arrays import Floats, Matrix, Precision
 from mercer.errors import InvalidInput
-from mercer.gram.blas import PASS_COST, BlasGram
 from mercer.gram.formula import CHI_SQUARED, DOT, POWER, SQUARED_DISTANCE, Formula
 from mercer.gram.fused import FusedGram
+from mercer.gram.panels import Packing
 from mercer.gram.sparse import SparseGram
 from mercer.gram.vectors import (
+    EXPANSION_REACH,
     VectorGram,
     as_dense,
     as_sparse,
@@ -20,10 +21,11 @@ from mercer.gram.vectors import (
 )
 from mercer.jit import compiled_sums
 
-NARROW = 128  # Up to this width a panel stays in the first-level cache.
+NARROW = 24  # Up to this width, exact differences cost little more than a dot product.
+LISTED_COST = 2.5  # A listed feature of a source, in multiply-adds of a dense one.
+PROFILE_COST = 12
 SPARSE_WIDTH = 320  # Past this width, rows that are mostly zeros are not made dense.
 SPARSE_DENSITY = 0.1
-EXPANSION_REACH = {np.float32: 300.0, np.float64: 1e4}  # The γ‖x‖² past which too much cancels.
 FLOAT32_DIGITS = 15  # Magnitudes within 10^±15 leave room to multiply in float32.
 FLOAT64_DIGITS = 300
 
@@ -62,18 +64,19 @@ def _dense_gram(formula: Formula, vectors: Floats, precision: Precision) -> Vect
     if _magnitude(formula, norms) > FLOAT32_DIGITS:
         precision = np.float64
 
+    lists = LISTED_COST * nonzeros <= width
     expand = (
         formula.measure == SQUARED_DISTANCE
-        and (width > NARROW or nonzeros < 0.75 * width)
+        and (lists or width > NARROW)
         and -formula.scale * float(norms.max(initial=0)) < EXPANSION_REACH[precision]
     )
-    is_product = expand or formula.measure == DOT
-    read = nonzeros if is_product else width
-    if is_product and width + PASS_COST < read * (1.25 if width <= NARROW else 2.5):
-        return BlasGram(formula, vectors, centre, norms, precision)
-    if precision is np.float64 and not is_product:
-        centre = origin
-    return FusedGram(formula, vectors, centre, norms, precision, expand=expand, features_read=read)
+    in_loops = formula._replace(measure=DOT) if expand else formula
+    if in_loops.measure != DOT:
+        lists = not width  # A distance reads every feature, and tiles need one to read.
+        centre = origin if precision is np.float64 else centre
+    packing = Packing(in_loops, vectors, centre, expand, not lists, np.empty(0, precision))
+    cost = PROFILE_COST + (LISTED_COST * nonzeros if lists else width)
+    return FusedGram(formula, packing, norms, cost)
 
 
 def _magnitude(formula: Formula, norms: Floats) -> float:

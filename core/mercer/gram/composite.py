@@ -10,6 +10,7 @@ import numpy as np
 
 from mercer.arrays import Floats, Indices, Matrix
 from mercer.gram.base import Gram, Targets
+from mercer.gram.square import Recipe
 from mercer.rows import Rows
 
 _LEAST_BLOCK_COST = 100
@@ -21,6 +22,10 @@ class MappedGram(Gram[Targets]):
     def __init__(self, inner: Gram[Targets], mapping: Callable[[Rows], Rows]) -> None:
         self._inner, self._mapping = inner, mapping
         self.size, self.precision, self.cost = inner.size, inner.precision, inner.cost
+
+    @property
+    def recipe(self) -> Recipe | None:
+        return self._inner.recipe
 
     def prepare(self, queries: Rows) -> Targets:
         return self._inner.prepare(self._mapping(queries))

@@ -1,4 +1,4 @@
-"""A vector kernel as profile(scale · measure(x, z) + offset), so that its loops are written once."""
+"""A vector kernel as profile(scale · measure(x, z) + offset), so its loops are written once."""
 
 import math
 from typing import Any, NamedTuple

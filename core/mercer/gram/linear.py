@@ -11,10 +11,12 @@ from mercer.arrays import Floats, Indices, Matrix
 from mercer.gram.base import Gram
 from mercer.gram.choice import stays_sparse, vector_gram
 from mercer.gram.formula import DOT, POWER, Formula
+from mercer.gram.square import Recipe
 from mercer.gram.vectors import as_dense, as_sparse, require_width
 from mercer.rows import Rows
 
 DENSE_WEIGHT_CELLS = 2**24
+ZERO_SUM = 1e-12  # Of the weights' sizes: a smaller sum is a zero that was rounded.
 
 
 @dataclass
@@ -44,6 +46,10 @@ class LinearGram(Gram[Explicit]):
         self._blocks = vector_gram(Formula(DOT, POWER), self._features, np.float64)
         self.size = self._blocks.size
 
+    @property
+    def recipe(self) -> Recipe | None:
+        return self._blocks.recipe
+
     def prepare(self, queries: Rows) -> Explicit:
         return Explicit(self._embed(queries), self._blocks)
 
@@ -57,11 +63,11 @@ class LinearGram(Gram[Explicit]):
         return self._blocks.square(indices)
 
     def apply(self, sources: Indices, weights: Matrix, targets: Explicit) -> Floats:
-        return _project(targets, _normals(self._features[sources], weights))
+        return _project(targets, normals(self._features[sources], weights))
 
     def function(self, weights: Matrix) -> Callable[[Explicit], Floats]:
-        normals = _normals(self._features, weights)
-        return lambda targets: _project(targets, normals)
+        directions = normals(self._features, weights)
+        return lambda targets: _project(targets, directions)
 
     def diagonal(self) -> Floats:
         return self._blocks.norms
@@ -71,15 +77,22 @@ class LinearGram(Gram[Explicit]):
         return queries.vectors
 
 
-def _normals(features: Matrix, weights: Matrix) -> Matrix:
+def normals(features: Matrix, weights: Matrix) -> Matrix:
     """w = Σⱼ weights[j]·φ(xⱼ) for each output, left sparse only if it is too large to be dense."""
-    normals = features.T @ weights
-    if isinstance(normals, np.ndarray):
-        return normals
-    return normals.toarray() if np.prod(normals.shape) <= DENSE_WEIGHT_CELLS else normals.tocsr()
+    if isinstance(features, np.ndarray) and len(features):
+        # Taken from one of the rows, so that an offset cancels exactly where the weights sum to 0.
+        sums = weights.sum(axis=0)
+        sums = sums * (np.abs(sums) > ZERO_SUM * abs(weights).sum(axis=0))
+        return np.asarray(
+            (features - features[0]).T @ weights + np.multiply.outer(features[0], sums)
+        )
+    product = features.T @ weights
+    if isinstance(product, np.ndarray):
+        return product
+    return product.toarray() if np.prod(product.shape) <= DENSE_WEIGHT_CELLS else product.tocsr()
 
 
-def _project(targets: Explicit, normals: Matrix) -> Floats:
+def _project(targets: Explicit, directions: Matrix) -> Floats:
     with np.errstate(over="ignore", invalid="ignore"):  # Callers check the result.
-        values = targets.vectors @ normals
+        values = targets.vectors @ directions
     return values if isinstance(values, np.ndarray) else np.asarray(values.toarray())

@@ -1,6 +1,7 @@
 """Kernel values of wide sparse rows, through an index from each feature to the targets with it.
 
 Any measure Σ m(xᵢ, zᵢ) is Σ m(xᵢ, 0) + Σ m(0, zᵢ), plus a correction where both are nonzero.
+Between close rows that are far from the origin those terms cancel, so such cells are summed again.
 """
 
 from dataclasses import dataclass
@@ -11,25 +12,38 @@ from scipy.sparse import csr_array
 from mercer import threads
 from mercer.arrays import Array, Floats, Indices, Sparse
 from mercer.gram.base import tiles
-from mercer.gram.formula import DOT, MANHATTAN, SQUARED_DISTANCE, Formula, finish, padded
-from mercer.gram.vectors import VectorGram, as_sparse, representatives
+from mercer.gram.formula import (
+    CHI_SQUARED,
+    DOT,
+    MANHATTAN,
+    SQUARED_DISTANCE,
+    Formula,
+    finish,
+    padded,
+)
+from mercer.gram.vectors import EXPANSION_REACH, VectorGram, as_sparse, representatives
 from mercer.jit import compiled
 from mercer.rows import Rows
 
 PASS_COST = 60
 SCATTER_COST = 40  # One scattered update, in multiply-adds of a matrix product.
 CELLS_PER_PART = 2**17
+CANCELLED = 1e-4  # A measure this far below its terms has lost too many digits.
 
 Compressed = tuple[Floats, Array, Array]
 
 
 @dataclass(frozen=True, slots=True)
 class Postings:
-    """Targets by feature, as CSC arrays, and the term that each adds to its measures, padded."""
+    """Targets by feature, as CSC arrays, and the term that each adds to its measures, padded.
+
+    They are also kept `whole` if any source is far from the origin.
+    """
 
     by_feature: Compressed
     terms: Floats
     size: int
+    whole: Sparse | None
 
     def __len__(self) -> int:
         return self.size
@@ -45,26 +59,47 @@ class SparseGram(VectorGram[Postings]):
         self._features = np.unique(centred.indices) if self.width > centred.nnz else None
         self._vectors, self._terms = self._narrowed(centred), self._own_terms(centred)
         self._by_row = _arrays(self._vectors)
+        self._is_far = abs(formula.scale) * self._terms > EXPANSION_REACH[np.float64]
+        self._whole = centred if self._is_far.any() else None
         shares = np.bincount(self._vectors.indices) / max(1, self.size)
         self.cost = PASS_COST + SCATTER_COST * float(shares @ shares)
 
     def prepare(self, queries: Rows) -> Postings:
         centred = self._centred(as_sparse(self.admit(queries)))
-        return _postings(self._narrowed(centred), self._own_terms(centred))
+        whole = None if self._whole is None else centred
+        return _postings(self._narrowed(centred), self._own_terms(centred), whole)
 
     def subset(self, indices: Indices) -> Postings:
-        return _postings(self._vectors[indices], self._terms[indices])
+        whole = None if self._whole is None else self._whole[indices]
+        return _postings(self._vectors[indices], self._terms[indices], whole)
 
     def block(self, sources: Indices, targets: Postings) -> Floats:
         block = np.zeros((len(sources), len(targets.terms)))
 
         def fill(span: slice) -> None:
-            rows = sources[span]
-            _overlaps(self.formula.measure, self._by_row, rows, targets.by_feature, block[span])
-            finish(block[span], self._terms[rows], targets.terms, self.formula)
+            rows, part = sources[span], block[span]
+            _overlaps(self.formula.measure, self._by_row, rows, targets.by_feature, part)
+            if self._whole is None:
+                finish(part, self._terms[rows], targets.terms, self.formula)
+            else:
+                self._finish_with_care(part, rows, self._whole, targets)
 
         threads.spread(fill, tiles(len(sources), 1 + CELLS_PER_PART // (1 + len(targets))))
         return block[:, : len(targets)]
+
+    def _finish_with_care(
+        self, block: Floats, rows: Indices, whole: Sparse, targets: Postings
+    ) -> None:
+        terms = self._terms[rows, None] + targets.terms
+        block += terms
+        down, across = np.nonzero(self._is_far[rows, None] & (block < CANCELLED * terms))
+        if len(down) and targets.whole is not None:
+            x, z = whole[rows[down]], targets.whole[across]
+            gaps = x - z
+            if self.formula.measure == CHI_SQUARED:
+                gaps = gaps * gaps * (x + z) ** -1
+            block[down, across] = self._own_terms(gaps)
+        finish(block, np.zeros(len(rows)), np.zeros(len(targets.terms)), self.formula)
 
     def _centred(self, vectors: Sparse) -> Sparse:
         if self._centre is None:
@@ -106,9 +141,9 @@ def _arrays(matrix: Sparse) -> Compressed:
     return np.array(matrix.data), matrix.indices.astype(np.uint32), matrix.indptr.astype(np.uintp)
 
 
-def _postings(vectors: Sparse, terms: Floats) -> Postings:
-    padding = np.zeros(padded(len(terms)) - len(terms))
-    return Postings(_arrays(vectors.tocsc()), np.concatenate([terms, padding]), len(terms))
+def _postings(vectors: Sparse, terms: Floats, whole: Sparse | None) -> Postings:
+    all_terms = np.concatenate([terms, np.zeros(padded(len(terms)) - len(terms))])
+    return Postings(_arrays(vectors.tocsc()), all_terms, len(terms), whole)
 
 
 @compiled

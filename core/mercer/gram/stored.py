@@ -1,17 +1,18 @@
 """Kernel values that are read from memory: all of them, or those that were dear to compute."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from mercer import threads
-from mercer.arrays import Floats, Indices, Matrix
+from mercer.arrays import Floats, Indices, Matrix, read_only
 from mercer.gram.base import TILE_CELLS, Gram, tiles
+from mercer.gram.square import Recipe
 from mercer.jit import compiled
 from mercer.rows import Rows
 
 READ_COST = 16.0
-KEEP_FROM_COST = 64.0  # Cheaper values are computed again about as fast as they are read.
 CELLS_PER_PART = 2**18
 ROWS_PER_FILL = 512
 
@@ -24,10 +25,13 @@ class StoredGram(Gram[Indices]):
     def __init__(self, matrix: Floats, roundoff: Floats | None = None) -> None:
         self.size = matrix.shape[1]
         self.precision = matrix.dtype.type
-        self._matrix = np.ascontiguousarray(matrix).view()
-        self._matrix.flags.writeable = False
+        self._matrix = read_only(matrix)
         self._slots = np.arange(self.size)
         self._roundoff = roundoff
+
+    @cached_property
+    def recipe(self) -> Recipe | None:
+        return Recipe.stored(self._matrix)
 
     def prepare(self, queries: Rows) -> Indices:
         raise TypeError("Stored kernel values cover only the sources.")
@@ -66,6 +70,8 @@ class KeptGram(StoredGram):
 
     It serves one solver, and so one thread.
     """
+
+    recipe = None
 
     def __init__(self, inner: Gram[Any], rows: Indices, budget: int) -> None:
         itemsize = np.dtype(inner.precision).itemsize

@@ -1,13 +1,17 @@
 """What the Gram matrices of vector kernels share: their rows, formula and error model."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_array
 
-from mercer.arrays import Floats, Matrix, Precision
+from mercer.arrays import Floats, Matrix, Precision, read_only
 from mercer.errors import InvalidInput
 from mercer.gram.base import Gram, Targets
 from mercer.gram.formula import CHI_SQUARED, DOT, SQUARED_DISTANCE, Formula
 from mercer.rows import Rows
+
+EXPANSION_REACH = {np.float32: 300.0, np.float64: 1e4}  # The γ‖x‖² past which too much cancels.
 
 
 class VectorGram(Gram[Targets]):
@@ -35,7 +39,7 @@ class VectorGram(Gram[Targets]):
             lengths = (scaled + abs(formula.offset)) ** (formula.degree / 2)
             return np.asarray(eps * formula.degree * lengths * lengths.max(initial=0))
         if self.expands:
-            return eps * (1 + scaled)
+            return np.asarray(eps * (1 + np.minimum(scaled, EXPANSION_REACH[self.precision])))
         if self.precision is np.float64:  # Differences of the rows as given lose nothing.
             return np.full(self.size, eps)
         power = 0.5 if formula.measure == SQUARED_DISTANCE else 1.0
@@ -70,11 +74,9 @@ def require_nonnegative(vectors: Matrix) -> None:
 
 
 def as_dense(vectors: Matrix) -> Floats:
-    """Contiguous float64, and always read-only, so that each loop is compiled for one type."""
+    """Contiguous, read-only float64."""
     dense = vectors if isinstance(vectors, np.ndarray) else vectors.toarray()
-    view = np.ascontiguousarray(dense, dtype=np.float64).view()
-    view.flags.writeable = False
-    return view
+    return read_only(dense.astype(np.float64, copy=False))
 
 
 def as_sparse(vectors: Matrix) -> csr_array:
@@ -86,6 +88,6 @@ def as_sparse(vectors: Matrix) -> csr_array:
     return sparse
 
 
-def representatives(vectors: Matrix, most: int = 63) -> Matrix:
+def representatives(vectors: Any, most: int = 63) -> Any:
     """Evenly spaced rows: enough to find a centre or a typical distance."""
     return vectors[:: 1 + vectors.shape[0] // (most + 1)]

@@ -16,7 +16,7 @@ def variance(vectors: Matrix, weights: Floats | None) -> float:
     """The variance of all cells together."""
     height, width = vectors.shape
     weights = np.ones(height) if weights is None else np.array(weights, np.float64)
-    cells = float(weights.sum()) * width
+    cells = float(weights.sum() * width)
     if not cells:
         return 0.0
     if isinstance(vectors, np.ndarray):

@@ -11,10 +11,10 @@ import numpy as np
 
 from mercer.arrays import Array, Floats, Indices, Matrix, Precision
 from mercer.errors import Notice
-from mercer.gram.base import Gram, tiles
+from mercer.gram.base import KEEP_FROM_COST, Gram, tiles
 from mercer.gram.choice import robust_centre
 from mercer.gram.matrix import full_matrix
-from mercer.gram.stored import KEEP_FROM_COST, StoredGram
+from mercer.gram.stored import StoredGram
 from mercer.kernels.base import Kernel
 from mercer.kernels.vector import Linear
 from mercer.learners.expansion import Expansion
@@ -23,6 +23,8 @@ from mercer.monitor import Monitor
 from mercer.rows import Rows
 
 OUTPUT_ROWS = 8192
+FEW_CELLS = 2**25
+SMALL_DUAL = 2048  # Duals up to this size use so many of their rows that none is worth skipping.
 
 
 class Sample:
@@ -47,12 +49,12 @@ class Sample:
                 self._grams.setdefault(gram.precision, gram)
             return self._grams[precision]
 
-    def fastest_gram(self, monitor: Monitor) -> Gram[Any]:
-        """In float32 if the kernel has it, and computed once for all fits if that pays."""
+    def fastest_gram(self, monitor: Monitor, duals: int = 1) -> Gram[Any]:
+        """In float32 if the kernel has it, and made once for all fits and `duals` if that pays."""
         with self._lock:
             if self._shared is None:
                 gram = self.gram(np.float32)
-                if self._pays_to_share(gram):
+                if self._pays_to_share(gram, duals):
                     gram = StoredGram(full_matrix(gram, monitor=monitor), gram.roundoff())
                 self._shared = gram
             return self._shared
@@ -69,10 +71,10 @@ class Sample:
         centre = robust_centre(vectors)
         return Sample(self.kernel, Rows(vectors - centre), self.fits), centre
 
-    def _pays_to_share(self, gram: Gram[Any]) -> bool:
+    def _pays_to_share(self, gram: Gram[Any], duals: int) -> bool:
         cells, allowed = gram.size**2, limits()
         return (
-            self.fits > 1
+            (self.fits > 1 or cells <= min(duals * SMALL_DUAL**2, FEW_CELLS))
             and gram.cost >= KEEP_FROM_COST
             and cells <= allowed.max_matrix_cells
             and cells * np.dtype(gram.precision).itemsize <= allowed.kernel_cache_bytes // 2

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from mercer.arrays import Array, Floats, Indices
+from mercer import threads
+from mercer.arrays import Array, Floats, Indices, Mask
 from mercer.errors import InvalidInput
 from mercer.gram.base import tiles
 from mercer.learners.base import Fit, Sample
-from mercer.learners.duals import Machine, Optimum, assemble, grams_of, solve_all
-from mercer.learners.voting import class_scores, pairs
+from mercer.learners.contests import Contests
+from mercer.learners.duals import Machines, Optimum, assemble, grams_of
+from mercer.learners.voting import class_scores
 from mercer.monitor import Monitor
 from mercer.solver import Grams, Problem, Solution, Stalled, solve
 
@@ -42,104 +44,103 @@ class Classifier:
         start: Fit | None = None,
         monitor: Monitor,
     ) -> Fit:
-        members = [
-            np.flatnonzero((targets == code) & (weights > 0)) for code in range(self.classes)
-        ]
-        contests = pairs(self.classes).tolist()
         if self.nu is not None:
-            self._require_feasible(np.array([weights[rows].sum() for rows in members]))
+            self._require_feasible(np.bincount(targets, weights, self.classes))
         working, centre = sample.centred
-        grams = grams_of(working, len(contests), monitor)
+        batches = Contests.batches(targets, weights, self.classes)
+        grams = grams_of(working, sum(map(len, batches)), monitor)
         bounds = self._bounds(working, weights)
-        optima: dict[int, Optimum] = {}
+        guesses = start.state.guesses(bounds, self.classes) if start else None
+        lost = np.zeros(len(sample), bool)
 
-        def train(number: int, part: Monitor) -> Machine:
-            first, second = (members[code] for code in contests[number])
-            if not (len(first) and len(second)):
-                return _walkover(first, second)
-            rows = np.concatenate([first, second])
-            earlier = start.state.get(number) if start else None
-            guess = earlier and earlier.guess(rows, bounds[rows], len(sample))
+        def train(contests: Contests, part: Monitor) -> tuple[Machines, Indices, Floats]:
+            rows, sides, places = contests.variables(len(sample))
+            problem = self._dual(contests, rows, sides, bounds[rows])
+            guess = None if guesses is None else guesses[places]
             try:
-                machine, beta = self._separate(rows, len(first), bounds[rows], grams, guess, part)
+                solution, intercepts, margins = self._separate(
+                    contests, problem, grams, guess, part
+                )
             except Stalled as stall:
-                raise self._explain(stall, contests[number]) from None
-            optima[number] = Optimum(rows, beta, bounds[rows])
-            return machine
+                raise self._explain(stall, contests.pairs[stall.program]) from None
+            values = problem.target - solution.gradient + intercepts.repeat(problem.sizes)
+            lost[rows[(values > 0) != sides]] = True
+            machines = Machines.of(problem, solution, intercepts)
+            return machines.over(margins), places[solution.beta != 0], machines.beta
 
-        sizes = [len(members[i]) + len(members[j]) for i, j in contests]
-        machines = solve_all(train, sizes, monitor)
-        fit = assemble(sample, centre, machines, self.tol, None, optima)
+        sizes = [contests.size for contests in batches]
+        jobs = list(zip(batches, monitor.split(sizes), strict=True))
+        solved, places, beta = zip(
+            *threads.spread(lambda job: train(*job), jobs, sizes), strict=True
+        )
+        optimum = Optimum(np.concatenate(places), np.concatenate(beta), bounds)
+        fit = assemble(sample, centre, Machines.joined(solved), self.tol, None, optimum)
         if sample.fits > 1 and self.classes > 2:
             return fit
-        return replace(fit, fitted=self._fitted(fit, machines, targets))
+        return replace(fit, fitted=self._fitted(fit, targets, lost))
 
     def _bounds(self, sample: Sample, weights: Floats) -> Floats:
         if self.nu is not None:
             return weights
-        if self.C < math.inf:
+        if math.inf > self.C:
             return self.C * weights
         largest = float(np.abs(sample.gram().diagonal()[weights > 0]).max())
         return np.full(len(weights), HARD_CEILING / (largest or 1.0))
 
+    def _dual(self, contests: Contests, rows: Indices, sides: Array, bounds: Floats) -> Problem:
+        upper = bounds * sides
+        box, starts = (upper - bounds, upper), contests.starts
+        if self.nu is None:
+            ceiling = bounds.max(initial=0) if math.isinf(self.C) else math.inf
+            groups, sums = np.zeros(len(rows), np.uint8), np.zeros((len(contests), 1))
+            return Problem(rows, 2.0 * sides - 1, *box, groups, starts, sums, ceiling=ceiling)
+        half = np.minimum(self.nu * contests.weights.mean(axis=1), contests.weights.min(axis=1))
+        return Problem(rows, np.zeros(len(rows)), *box, sides, starts, np.outer(half, [-1.0, 1.0]))
+
     def _separate(
         self,
-        rows: Indices,
-        negatives: int,
-        bounds: Floats,
+        contests: Contests,
+        problem: Problem,
         grams: Grams,
         guess: Floats | None,
         monitor: Monitor,
-    ) -> tuple[Machine, Floats]:
-        """The machine that tells the first `negatives` rows from the rest, and the dual's β."""
-        sides = np.ones(len(rows), np.uint8)
-        sides[:negatives] = 0
-        upper = bounds * sides
-        lower = upper - bounds
-        if self.nu is None:
-            ceiling = bounds[0] if math.isinf(self.C) else math.inf
-            signs, one_group = 2.0 * sides - 1, np.zeros(len(rows), np.uint8)
-            problem = Problem(rows, signs, lower, upper, one_group, ceiling=ceiling)
-            solution, margin = solve(problem, grams, self.tol, guess, monitor), 1.0
-        else:
-            half = min(self.nu * bounds.sum() / 2, upper.sum(), -lower.sum())
-            problem = Problem(rows, np.zeros(len(rows)), lower, upper, sides, (-half, half))
-            solution, margin = self._solve_to_margin(problem, grams, guess, monitor)
-        level = float(solution.levels.sum()) / len(solution.levels)
-        machine = Machine.of(problem, solution, level)
-        return machine if margin == 1 else machine.over(margin), solution.beta
+    ) -> tuple[Solution, Floats, Floats]:
+        """The solution, with each contest's intercept and margin ρ.
 
-    def _solve_to_margin(
-        self, problem: Problem, grams: Grams, guess: Floats | None, monitor: Monitor
-    ) -> tuple[Solution, float]:
-        """The ν form is divided by its margin ρ in the end, so it is solved to `tol`·ρ."""
-        tol = self.tol
+        The ν form is divided by its margin in the end, so it is solved to `tol`·ρ.
+        """
+        tols = np.full(len(problem), self.tol)
         while True:
-            solution = solve(problem, grams, tol, guess, monitor)
-            margin = float(solution.levels[0] - solution.levels[1]) / 2
-            if margin > 0 and solution.violation <= self.tol * margin:
-                return solution, margin
-            if solution.violation == 0:
-                raise Stalled("not_converged", "The margin is zero.")
-            guess = solution.beta
-            tol = min(solution.violation / 2, 0.8 * self.tol * max(margin, solution.violation))
+            solution = solve(problem, grams, tols, guess, monitor)
+            if self.nu is None:
+                return solution, solution.levels[:, 0], np.ones(len(problem))
+            # A class with no weight, as in a fold that holds all its rows out, loses to any other.
+            walkovers = np.diff(np.sign(contests.weights))[:, 0]
+            is_played = contests.weights.all(axis=1)
+            intercepts = np.where(is_played, solution.levels.mean(axis=1), walkovers)
+            margins = np.where(is_played, -np.diff(solution.levels)[:, 0] / 2, 1.0)
+            violations = solution.violations
+            is_short = (margins <= 0) | (violations > self.tol * margins)
+            if not is_short.any():
+                return solution, intercepts, margins
+            if not violations[is_short].all():
+                raise Stalled.at(np.flatnonzero(is_short & (violations == 0))[0], "No margin.")
+            closer = np.minimum(violations / 2, 0.8 * self.tol * np.maximum(margins, violations))
+            guess, tols = solution.beta, np.where(is_short, closer, self.tol * margins)
 
-    def _fitted(self, fit: Fit, machines: Sequence[Machine], targets: Array) -> Indices:
-        """A row that wins all its own contests has its label. Only the others need the full vote."""
+    def _fitted(self, fit: Fit, targets: Array, lost: Mask) -> Indices:
+        """A row that wins all its own contests has its label. Only the others need a full vote."""
         fitted = np.array(targets, np.intp)
-        lost = np.zeros(len(fitted), bool)
-        for machine, (_, second) in zip(machines, pairs(self.classes), strict=True):
-            lost[machine.rows[(machine.values > 0) != (fitted[machine.rows] == second)]] = True
         doubtful = lost.nonzero()[0]
         if self.classes == 2:
             fitted[doubtful] = 1 - fitted[doubtful]
             return fitted
-        for span in tiles(len(doubtful), 1 + VOTE_CELLS // len(machines)):
+        for span in tiles(len(doubtful), 1 + VOTE_CELLS // len(fit.intercepts)):
             scores = class_scores(fit.outputs(doubtful[span]), self.classes)
             fitted[doubtful[span]] = scores.argmax(axis=1)
         return fitted
 
-    def _require_feasible(self, totals: Floats) -> None:
+    def _require_feasible(self, totals: Array) -> None:
         present = np.flatnonzero(totals)
         small, large = present[np.argsort(totals[present], kind="stable")[[0, -1]]]
         limit = 2 * totals[small] / (totals[small] + totals[large])
@@ -169,9 +170,3 @@ class Classifier:
     def _name(self, contest: Sequence[int]) -> str:
         first, second = (self.names[code] if len(self.names) else int(code) for code in contest)
         return f"the classes {first} and {second}"
-
-
-def _walkover(first: Indices, second: Indices) -> Machine:
-    """A class with no weight, as in a fold that holds all its rows out, loses to any other."""
-    rows, decision = np.concatenate([first, second]), float(bool(len(second)) - bool(len(first)))
-    return Machine(rows, np.zeros(len(rows)), decision, np.full(len(rows), decision))

@@ -1,130 +1,117 @@
-"""What the support vector machines share: solving their duals, and making a `Fit` of the answers."""
+"""What the support vector machines share: their solved duals, and the `Fit` made of those."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from mercer import threads
-from mercer.arrays import Array, Floats, Indices, Matrix
+from mercer.arrays import Array, Floats, Indices
+from mercer.gram.linear import normals
 from mercer.learners.base import Fit, Sample
 from mercer.learners.definiteness import indefinite_notices
 from mercer.limits import limits
 from mercer.monitor import Monitor
 from mercer.solver import Grams, Problem, Solution
 
-THREADED_ROWS = 4000  # Fewer, over all duals, are solved before a second thread would help.
 OUTPUT_SHARE = 0.1  # The part of `tol` that round-off may take in predictions.
 
 
-class Machine(NamedTuple):
-    """One decision function, Σ beta·k(rows, ·) + intercept, and its `values` at those rows."""
+class Machines(NamedTuple):
+    """Decision functions Σ beta·k(rows, ·) + intercept. The p-th has the next `counts[p]` terms."""
 
     rows: Indices
     beta: Floats
-    intercept: float
-    values: Floats
-    violation: float = 0.0
-    steps: int = 0
+    counts: Indices
+    intercepts: Floats
+    violations: Floats
+    steps: Indices
 
     @classmethod
-    def of(cls, problem: Problem, solution: Solution, intercept: float) -> "Machine":
-        values = problem.target - solution.gradient + intercept
-        return cls(
-            problem.rows, solution.beta, intercept, values, solution.violation, solution.steps
-        )
+    def of(cls, problem: Problem, solution: Solution, intercepts: Floats) -> Machines:
+        support = solution.beta.nonzero()[0]
+        starts = support.searchsorted(problem.starts)
+        terms = problem.rows[support], solution.beta[support], starts[1:] - starts[:-1]
+        return cls(*terms, intercepts, solution.violations, solution.steps)
 
-    def over(self, divisor: float) -> "Machine":
+    @classmethod
+    def joined(cls, parts: Sequence[Machines]) -> Machines:
+        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def over(self, divisors: Floats) -> Machines:
         return self._replace(
-            beta=self.beta / divisor,
-            intercept=self.intercept / divisor,
-            values=self.values / divisor,
-            violation=self.violation / divisor,
+            beta=self.beta / divisors.repeat(self.counts),
+            intercepts=self.intercepts / divisors,
+            violations=self.violations / divisors,
         )
 
-    def spread_values(self, size: int) -> Floats:
-        """The values by row of the sample, and 0 for rows that took no part."""
-        values = np.zeros(size)
-        values[self.rows] = self.values
-        return values
 
+class Optimum(NamedTuple):
+    """Solved duals, kept to start others from: β at some `places` of a table, and the rows' bounds.
 
-@dataclass(frozen=True)
-class Optimum:
-    """A dual's solution, kept to start the next from: `beta` at `rows`, under these bounds."""
+    The table has a column for each row of the sample, and a line for each variable of a row.
+    """
 
-    rows: Indices
+    places: Indices
     beta: Floats
     bounds: Floats
 
-    def guess(self, rows: Indices, bounds: Floats, size: int) -> Floats:
-        """The solution for other rows and bounds: what was at its bound stays at the new one."""
-        shares = np.zeros(size)
-        shares[self.rows] = self.beta / self.bounds
+    def guesses(self, bounds: Floats, lines: int = 1) -> Floats:
+        """The flat table under other bounds. If much was at a bound, that stays at the new one."""
+        rows, table = self.places % len(bounds), np.zeros(lines * len(bounds))
+        shares = self.beta / self.bounds[rows]
         at_bound = np.count_nonzero(np.abs(shares) == 1)
-        if 4 * at_bound >= np.count_nonzero(shares):
-            return shares[rows] * bounds
-        beta = np.zeros(size)
-        beta[self.rows] = self.beta
-        return beta[rows]
+        table[self.places] = shares * bounds[rows] if 4 * at_bound >= len(shares) else self.beta
+        return table
 
 
 def grams_of(sample: Sample, duals: int, monitor: Monitor) -> Grams:
     sharers = min(threads.cores(), duals * sample.fits)
     return Grams(
-        lambda: sample.fastest_gram(monitor), sample.gram, limits().kernel_cache_bytes // sharers
+        lambda: sample.fastest_gram(monitor, duals),
+        sample.gram,
+        limits().kernel_cache_bytes // sharers,
     )
-
-
-def solve_all(
-    work: Callable[[int, Monitor], Machine], sizes: Sequence[int], monitor: Monitor
-) -> list[Machine]:
-    """`work` on each dual, largest first, so that no thread is left with a long one at the end."""
-    parts = monitor.split(sizes)
-    if sum(sizes) < THREADED_ROWS and max(sizes) <= 256:
-        return [work(number, part) for number, part in enumerate(parts)]
-    order = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
-    with threads.serial_blas():
-        solved = threads.spread(lambda number: work(number, parts[number]), order)
-    return [machine for _, machine in sorted(zip(order, solved, strict=True), key=lambda x: x[0])]
 
 
 def assemble(
     sample: Sample,
     centre: Floats | None,
-    machines: Sequence[Machine],
+    machines: Machines,
     tol: float,
     fitted: Array | None,
-    state: object,
+    state: Optimum,
 ) -> Fit:
     """The machines as one expansion. They were solved on the sample less `centre`, if given."""
-    support, coefficients = _coefficients(machines, len(sample))
-    intercepts = np.array([machine.intercept for machine in machines])
+    uses = np.bincount(machines.rows, minlength=len(sample))
+    support, order = uses.nonzero()[0], machines.rows.argsort(kind="stable")
+    outputs = np.arange(len(machines.counts)).repeat(machines.counts)
+    coefficients = csr_array(
+        (machines.beta[order], outputs[order], np.concatenate([[0], uses[support].cumsum()])),
+        shape=(len(support), len(machines.counts)),
+    )
+    intercepts = machines.intercepts
     if centre is not None:
-        intercepts -= centre @ (sample.rows.vectors[support].T @ coefficients)
+        intercepts = intercepts - centre @ normals(sample.rows.vectors[support], coefficients)
     return Fit(
         sample,
         support,
         coefficients,
         intercepts,
-        kkt_violation=max(machine.violation for machine in machines),
+        kkt_violation=float(machines.violations.max()),
         notices=indefinite_notices(sample),
         fitted=fitted,
         tolerance=OUTPUT_SHARE * tol,
-        steps=tuple(machine.steps for machine in machines),
+        steps=tuple(machines.steps.tolist()),
         state=state,
     )
 
 
-def _coefficients(machines: Sequence[Machine], size: int) -> tuple[Indices, Matrix]:
-    used = [machine.beta.nonzero()[0] for machine in machines]
-    rows = np.concatenate([m.rows[kept] for m, kept in zip(machines, used, strict=True)])
-    values = np.concatenate([m.beta[kept] for m, kept in zip(machines, used, strict=True)])
-    outputs = np.repeat(np.arange(len(machines)), [len(kept) for kept in used])
-    counts = np.bincount(rows, minlength=size)
-    support, order = counts.nonzero()[0], np.argsort(rows, kind="stable")
-    starts = np.concatenate([[0], np.cumsum(counts[support])])
-    shape = (len(support), len(machines))
-    return support, csr_array((values[order], outputs[order], starts), shape=shape)
+def values_by_row(problem: Problem, solution: Solution, intercept: float, size: int) -> Floats:
+    """One program's decision values at the rows of the sample, and 0 where a row took no part."""
+    values = np.zeros(size)
+    values[problem.rows] = problem.target - solution.gradient + intercept
+    return values

@@ -6,7 +6,7 @@ import numpy as np
 
 from mercer.arrays import Array, Floats
 from mercer.learners.base import Fit, Sample
-from mercer.learners.duals import OUTPUT_SHARE, Machine, Optimum, assemble, grams_of, solve_all
+from mercer.learners.duals import OUTPUT_SHARE, Machines, Optimum, assemble, grams_of, values_by_row
 from mercer.monitor import Monitor
 from mercer.solver import Problem, solve
 
@@ -28,20 +28,15 @@ class OutlierDetector:
         monitor: Monitor,
     ) -> Fit:
         rows = np.flatnonzero(weights > 0)
-        bounds, zeros = weights[rows], np.zeros(len(rows))
-        total = self.nu * float(bounds.sum())
-        problem = Problem(rows, zeros, zeros, bounds, np.zeros(len(rows), np.uint8), (total,))
-        guess = start.state.guess(rows, bounds, len(sample)) if start else None
+        zeros, total = np.zeros(len(rows)), self.nu * float(weights.sum())
+        problem = Problem.single(rows, zeros, zeros, weights[rows], total)
+        guess = start.state.guesses(weights)[rows] if start else None
+        solution = solve(problem, grams_of(sample, 1, monitor), self.tol / 2, guess, monitor)
 
-        def enclose(_: int, part: Monitor) -> Machine:
-            solution = solve(problem, grams_of(sample, 1, part), self.tol / 2, guess, part)
-            # Rows on the boundary are inside, however the tolerance and round-off fall for them.
-            edge = max(solution.tops[0], solution.levels[0])
-            slack = 4 * solution.error + OUTPUT_SHARE * min(self.tol, 1e-3 * abs(edge))
-            return Machine.of(problem, solution, edge + slack)
-
-        (machine,) = solve_all(enclose, [len(rows)], monitor)
-        fitted = machine.spread_values(len(sample))
-        return assemble(
-            sample, None, [machine], self.tol, fitted, Optimum(rows, machine.beta, bounds)
-        )
+        # Rows on the boundary are inside, however the tolerance and round-off fall for them.
+        edge = max(solution.tops[0, 0], solution.levels[0, 0])
+        edge += 4 * solution.errors[0] + OUTPUT_SHARE * min(self.tol, 1e-3 * abs(edge))
+        machines = Machines.of(problem, solution, np.array([edge]))
+        fitted = values_by_row(problem, solution, edge, len(sample))
+        optimum = Optimum(machines.rows, machines.beta, weights)
+        return assemble(sample, None, machines, self.tol, fitted, optimum)

@@ -7,6 +7,7 @@ import numpy as np
 from mercer import threads
 from mercer.arrays import Array, Floats
 from mercer.errors import InvalidInput, Notice
+from mercer.gram.linear import normals
 from mercer.learners.base import Fit, Sample
 from mercer.learners.definiteness import indefinite_notices
 from mercer.learners.spectrum import dense_eigenpairs, lanczos_eigenpairs
@@ -52,7 +53,7 @@ class KernelPCA:
         coefficients -= np.outer(shares, coefficients.sum(axis=0))
         intercepts = -means @ coefficients
         if centre is not None:
-            intercepts -= centre @ (sample.rows.vectors[rows].T @ coefficients)
+            intercepts -= centre @ normals(sample.rows.vectors[rows], coefficients)
         return self.padded(
             Fit(sample, rows, coefficients, intercepts, 0, indefinite_notices(sample))
         )

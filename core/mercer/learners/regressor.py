@@ -1,14 +1,14 @@
 """Support vector regression."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mercer.arrays import Array, Floats, Indices
 from mercer.learners.base import Fit, Sample
-from mercer.learners.duals import Machine, Optimum, assemble, grams_of, solve_all
+from mercer.learners.duals import Machines, Optimum, assemble, grams_of, values_by_row
 from mercer.monitor import Monitor
-from mercer.solver import Grams, Problem, solve
+from mercer.solver import Problem, solve
 
 
 @dataclass(frozen=True)
@@ -29,61 +29,30 @@ class Regressor:
         start: Fit | None = None,
         monitor: Monitor,
     ) -> Fit:
-        rows = np.flatnonzero(weights > 0)
-        bounds = self.C * weights[rows]
+        rows, bounds = np.flatnonzero(weights > 0), self.C * weights
         working, centre = sample.centred
-        grams = grams_of(working, 1, monitor)
-        guess = start.state.guess(rows, bounds, len(sample)) if start else None
         # An offset in the targets belongs in the intercept, where it costs the gradient no digits.
-        offset = float(np.median(targets[rows]))
-        form = self._epsilon_form if self.nu is None else self._nu_form
-        (machine,) = solve_all(
-            lambda _, part: form(rows, targets[rows] - offset, bounds, grams, guess, part),
-            [len(rows)],
-            monitor,
-        )
-        machine = machine._replace(intercept=machine.intercept + offset)
-        fitted = machine.spread_values(len(sample)) + offset
-        optimum = Optimum(rows, machine.beta, bounds)
-        return assemble(sample, centre, [machine], self.tol, fitted, optimum)
+        offset = float(np.partition(targets[rows], len(rows) // 2)[len(rows) // 2])
+        own = rows, targets[rows] - offset
+        problem = Problem.single(*own, -bounds[rows], bounds[rows], epsilon=self.epsilon)
+        dual = problem if self.nu is None else _nu_form(*own, bounds[rows], self.nu)
+        guess = start.state.guesses(bounds)[dual.rows] if start else None
+        solution = solve(dual, grams_of(working, 1, monitor), self.tol, guess, monitor)
 
-    def _epsilon_form(
-        self,
-        rows: Indices,
-        targets: Floats,
-        bounds: Floats,
-        grams: Grams,
-        guess: Floats | None,
-        monitor: Monitor,
-    ) -> Machine:
-        one_group = np.zeros(len(rows), np.uint8)
-        problem = Problem(rows, targets, -bounds, bounds, one_group, epsilon=float(self.epsilon))
-        solution = solve(problem, grams, self.tol, guess, monitor)
-        return Machine.of(problem, solution, solution.levels[0])
+        intercept = solution.levels.mean() + offset
+        fitted = values_by_row(dual, solution, intercept, len(sample))
+        solution = solution._replace(beta=solution.beta.reshape(-1, len(rows)).sum(axis=0))
+        machines = Machines.of(problem, solution, np.array([intercept]))
+        optimum = Optimum(machines.rows, machines.beta, bounds)
+        return assemble(sample, centre, machines, self.tol, fitted, optimum)
 
-    def _nu_form(
-        self,
-        rows: Indices,
-        targets: Floats,
-        bounds: Floats,
-        grams: Grams,
-        guess: Floats | None,
-        monitor: Monitor,
-    ) -> Machine:
-        """Each row has a variable below zero and one above, since ‖β‖₁ ≤ Cνn may be slack."""
-        size, zeros = len(rows), np.zeros(len(rows))
-        half = (self.nu or 0.0) * float(bounds.sum()) / 2
-        problem = Problem(
-            np.tile(rows, 2),
-            np.tile(targets, 2),
-            np.concatenate([-bounds, zeros]),
-            np.concatenate([zeros, bounds]),
-            np.repeat(np.array([0, 1], np.uint8), size),
-            (-half, half),
-        )
-        solution = solve(
-            problem, grams, self.tol, None if guess is None else np.tile(guess, 2), monitor
-        )
-        both = Machine.of(problem, solution, float(solution.levels.mean()))
-        beta = both.beta[:size] + both.beta[size:]
-        return both._replace(rows=rows, beta=beta, values=both.values[:size])
+
+def _nu_form(rows: Indices, targets: Floats, bounds: Floats, nu: float) -> Problem:
+    """Each row has a variable below zero and one above, since ‖β‖₁ ≤ Cνn may be slack."""
+    zeros, half = np.zeros(len(rows)), nu * float(bounds.sum()) / 2
+    lower, upper = np.concatenate([-bounds, zeros]), np.concatenate([zeros, bounds])
+    return replace(
+        Problem.single(np.tile(rows, 2), np.tile(targets, 2), lower, upper),
+        groups=np.array([0, 1], np.uint8).repeat(len(rows)),
+        sums=np.array([[-half, half]]),
+    )

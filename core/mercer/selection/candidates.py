@@ -12,6 +12,7 @@ from mercer.errors import InvalidInput
 from mercer.kernels import Kernel, for_classes
 from mercer.learners.approximate import Approximate
 from mercer.learners.base import Fit, Learner, Sample
+from mercer.learners.foresight import require_time
 from mercer.learners.pca import KernelPCA
 from mercer.learners.ridge import Ridge
 from mercer.learners.svm import Classifier, OutlierDetector, Regressor
@@ -52,6 +53,8 @@ class Candidate:
         if dataset.task == "regression":
             targets = np.where(weights > 0, (targets - units.origin) / units.size, 0.0)
         penalties = dataset.penalties(weights)
+        if isinstance(self.learner, Classifier | Regressor | OutlierDetector):
+            require_time(self.learner, sample, targets, penalties, monitor)
         return self.learner.fit(sample, targets, penalties, start=start, monitor=monitor), units
 
     def fits_on_sample(self, fits: int) -> int:

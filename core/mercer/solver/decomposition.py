@@ -10,16 +10,16 @@ from mercer.arrays import Floats, Indices
 from mercer.gram.base import Gram
 from mercer.monitor import Monitor
 from mercer.solver.block import optimise
-from mercer.solver.problem import Problem, Solution, Variables
+from mercer.solver.problem import SAFETY, Problem, Solution, Variables
 from mercer.solver.working_set import Survey, adopt, choose, survey
 
 WHOLE = 256  # A problem of this size is one working set.
-FEWEST_VIOLATORS, MOST_VIOLATORS = 64, 1024
+FEWEST_VIOLATORS, MOST_VIOLATORS, VIOLATOR_SHARE = 192, 1024, 1 / 24
 MOST_FREE = 2560  # With more free variables than this, they compete for a place like the rest.
-INNER_REDUCTION = 0.1
+# How far a round lowers its violation: further where the Gram matrix of a round is dear.
+REDUCTION, DEAR_REDUCTION = 0.25, 0.02
 SHRINK_FROM, SHRINK_SHARE = 2000, 0.5
 PATIENCE = 2000  # Rounds without a new least violation that count as a stall.
-SAFETY = 2.0  # Measured round-off stays within this many of its estimates.
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,21 @@ class Parked:
 
 
 class Decomposition:
-    """One run of the solver, on one Gram matrix whose sources `rows` belong to the variables."""
+    """Improves one program's `solution`, on a Gram matrix whose sources `rows` are its own."""
+
+    indices: Indices
+    active: Variables
 
     def __init__(
-        self, problem: Problem, gram: Gram[Any], rows: Indices, roundoff: Floats, beta: Floats
+        self, problem: Problem, gram: Gram[Any], rows: Indices, roundoff: Floats, solution: Solution
     ) -> None:
         self.problem, self.gram, self.rows, self.roundoff = problem, gram, rows, roundoff
-        gradient = problem.target.copy()
-        self.all = Variables(beta, gradient, problem.lower, problem.upper, problem.groups)
+        self.solution, beta, gradient = solution, solution.beta, solution.gradient
+        gradient[:] = problem.target
+        self.all = problem.variables(beta, gradient)
         self.all_targets = gram.subset(rows)
         self.parked: list[Parked] = []
         self._activate_all()
-        self.steps = 0
         self.drift = self.noise = 0.0  # Squared round-off: of the updates so far, and of Kβ.
         if beta.any():
             gradient -= self._product(beta, self.all_targets)
@@ -53,9 +56,9 @@ class Decomposition:
         """A bound on the round-off in the gradient."""
         return SAFETY * math.sqrt(max(self.noise, self.drift / 4))
 
-    def run(self, tol: float, monitor: Monitor) -> Solution:
+    def run(self, tol: float, monitor: Monitor) -> None:
         """Go on until the violation is `tol` whatever the round-off, or round-off prevents it."""
-        violators, least, waited, first = 2 * FEWEST_VIOLATORS, math.inf, 0, 0.0
+        least, waited, first = math.inf, 0, 0.0
         while True:
             state = self._survey()
             goal = max(tol - 2 * self.error, self.error, tol / 2)
@@ -65,7 +68,7 @@ class Decomposition:
             )
             if state.violation <= goal or waited > PATIENCE or self._is_unbounded():
                 if not self.parked:
-                    return self._solution(state)
+                    return self._record(state)
                 self._unpark()
                 least = math.inf if waited <= PATIENCE else 0.0
                 continue
@@ -73,20 +76,21 @@ class Decomposition:
             monitor.report(0.95 * math.log(first / state.violation) / math.log(2 * first / goal))
             if state.settled > SHRINK_SHARE * len(self.indices) >= SHRINK_SHARE * SHRINK_FROM:
                 state = self._park(state)
-            moved = self._round(state, violators, goal, monitor)
+            moved = self._round(state, goal, monitor)
             waited += 0 if moved else PATIENCE
-            violators = self._next_size(violators, moved, state)
 
-    def _round(self, state: Survey, violators: int, goal: float, monitor: Monitor) -> int:
+    def _round(self, state: Survey, goal: float, monitor: Monitor) -> int:
         """Optimise one working set. Gives the number of variables that moved."""
         size, carry_free = len(self.indices), state.free <= MOST_FREE
+        wanted = max(FEWEST_VIOLATORS, state.free // 4, int(VIOLATOR_SHARE * len(self.rows)))
+        violators = min(wanted, MOST_VIOLATORS) if carry_free else 2 * MOST_VIOLATORS
         is_whole = size <= max(WHOLE, violators + state.free * carry_free)
-        if not carry_free:
-            violators = 2 * MOST_VIOLATORS
         chosen, block = choose(self.active, state, size if is_whole else violators, carry_free)
-        gram = np.ascontiguousarray(self.gram.square(self.active_rows[chosen]))
-        tol = 0.9 * goal if is_whole else max(0.5 * goal, INNER_REDUCTION * state.violation)
-        self.steps += optimise(gram, block, state.levels, self.problem.epsilon, tol, monitor)
+        square = self.gram.working_square(self.active_rows[chosen])
+        reduction = DEAR_REDUCTION if self.gram.recipe is None else REDUCTION
+        tol = 0.9 * goal if is_whole else max(0.5 * goal, reduction * state.violation)
+        steps = optimise(square, block, state.levels, self.problem.epsilon, tol, monitor)
+        self.solution.steps[0] += steps
 
         rows, changes, drift, growth = adopt(
             self.active, chosen, block, self.active_rows, self.roundoff
@@ -95,15 +99,8 @@ class Decomposition:
         self.active.gradient[:] -= self.gram.apply(rows, changes, self.targets)
         return len(rows)
 
-    def _next_size(self, violators: int, moved: int, state: Survey) -> int:
-        """Grow while most of the violators that are offered do move, and shrink when few do."""
-        newcomers = moved - state.free
-        wanted = 2 * violators if newcomers > 0.7 * violators else 2 * newcomers
-        most = min(MOST_VIOLATORS, len(self.indices) // 8)
-        return max(FEWEST_VIOLATORS, state.free // 4, min(wanted, most))
-
     def _survey(self) -> Survey:
-        return survey(self.active, self.problem.epsilon, len(self.problem.sums))
+        return survey(self.active, self.problem.epsilon, self.problem.sums.shape[1])
 
     def _is_unbounded(self) -> bool:
         ceiling = self.problem.ceiling
@@ -138,8 +135,7 @@ class Decomposition:
         support = np.flatnonzero(beta)
         return self.gram.apply(self.rows[support], beta[support], targets)
 
-    def _solution(self, state: Survey) -> Solution:
-        beta, gradient = self.all.beta, self.all.gradient
-        return Solution(
-            beta, gradient, state.levels, state.tops, state.violation, self.error, self.steps
-        )
+    def _record(self, state: Survey) -> None:
+        solution = self.solution
+        solution.levels[0], solution.tops[0] = state.levels, state.tops
+        solution.violations[0], solution.errors[0] = state.violation, self.error

@@ -3,21 +3,24 @@
 import numpy as np
 
 from mercer.arrays import Floats, Indices, Mask
+from mercer.gram.square import Square, submatrix, subtract_product
 from mercer.jit import compiled, compiled_sums, inlined
 from mercer.solver.problem import Variables, reach
 
 RIDGE = {np.float32: 1e-5, np.float64: 1e-12}  # Above the round-off in a block's eigenvalues.
 
 
-def newton(gram: Floats, variables: Variables, epsilon: float, group_count: int) -> int:
+def newton(square: Square, variables: Variables, epsilon: float, group_count: int) -> int:
     """Maximise over the free variables, fixing each that meets a bound. Gives how many did."""
     beta = variables.beta
     free = np.flatnonzero((variables.lower < beta) & (beta < variables.upper) & (beta != 0))
     if len(free) < 3:
         return 0
-    rows = gram[free]
-    hessian = rows[:, free].astype(np.float64)
-    hessian.flat[:: len(free) + 1] *= 1 + RIDGE[gram.dtype.type]
+    hessian = submatrix(square, free)
+    diagonal = hessian.diagonal()  # Its mean counts too, since a row at the origin has 0 there.
+    np.fill_diagonal(
+        hessian, diagonal + RIDGE[square.values.dtype.type] * (diagonal + diagonal.mean())
+    )
     try:
         factor = np.linalg.cholesky(hessian, upper=True)
     except np.linalg.LinAlgError:  # An indefinite kernel: SMO goes on alone.
@@ -28,9 +31,9 @@ def newton(gram: Floats, variables: Variables, epsilon: float, group_count: int)
     for members in filter(np.any, sides):
         slope[members] -= slope[members].mean()
 
-    before = beta[free]
+    before = beta.copy()
     fixed = _ascend(np.column_stack([factor, slope, *sides]), free, variables)
-    variables.gradient[:] -= (beta[free] - before) @ rows
+    subtract_product(square, beta - before, variables.gradient)
     return fixed
 
 

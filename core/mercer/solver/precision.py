@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from mercer.arrays import Floats
-from mercer.gram.base import Gram
-from mercer.gram.stored import KEEP_FROM_COST, KeptGram
+from mercer.arrays import Floats, Indices, Mask
+from mercer.gram.base import KEEP_FROM_COST, Gram
+from mercer.gram.stored import KeptGram
+from mercer.jit import compiled
 from mercer.monitor import Monitor
 from mercer.solver.decomposition import WHOLE, Decomposition
-from mercer.solver.problem import Problem, Solution, Stalled, Variables
-from mercer.solver.working_set import survey
+from mercer.solver.problem import Problem, Solution, Stalled, Variables, variables_between
+from mercer.solver.small import solve_small
+from mercer.solver.working_set import record, survey
+from mercer.threads import serial_blas
 
 FLOAT32_EPS = float(np.finfo(np.float32).eps)
 
@@ -40,64 +43,106 @@ class Grams:
 
 
 def solve(
-    problem: Problem, grams: Grams, tol: float, guess: Floats | None, monitor: Monitor
+    problem: Problem, grams: Grams, tol: float | Floats, guess: Floats | None, monitor: Monitor
 ) -> Solution:
-    """A solution whose violation, in float64, is at most `tol`."""
-    beta, steps = problem.feasible(guess), 0
-    forms = [lambda: grams.exact] * 2  # The second run starts from a gradient with no drift.
-    if len(beta) > WHOLE and FLOAT32_EPS * np.abs(problem.target).max() < tol / 100:
-        forms.insert(0, lambda: grams.fast)
-    for form in forms:
-        gram, roundoff = form()
-        solution = _decomposition(problem, gram, roundoff, grams.budget, beta).run(tol, monitor)
-        beta, steps = solution.beta, steps + solution.steps
-        solution.steps = steps
-        if problem.ceiling < np.inf and np.abs(beta).max() >= problem.ceiling:
-            if gram.precision is np.float64:
-                break
-        elif _is_settled(solution, problem, gram, grams, tol):
-            monitor.report(1.0)
-            return solution
-    raise Stalled(
-        "not_converged",
-        f"The fit stopped at a KKT violation of {solution.violation:.2g} with round-off of up to "
-        f"{solution.error:.2g}, so it cannot be shown to meet `tol` = {tol:.2g}. The kernel's "
-        "values times `C` are too large for float64: scale the features, lower `C`, or raise `tol`.",
+    """A solution whose violation, in float64, is at most `tol` in every program."""
+    tols = np.full(len(problem), tol)
+    solution = Solution.blank(problem, problem.feasible(guess))
+    is_worth_it = problem.sizes.max() > WHOLE or grams.exact[0].recipe is None
+    rough = is_worth_it and FLOAT32_EPS * np.abs(problem.target).max(initial=0) < tols.min() / 100
+    gram, roundoff = grams.fast if rough else grams.exact
+    monitor.check()
+    if (recipe := gram.recipe) is not None:
+        solve_small(problem, recipe, roundoff, tols, solution)
+    if left := np.flatnonzero(~_settled(problem, solution, gram, grams, tols)).tolist():
+        with serial_blas():
+            for program, part in zip(
+                left, monitor.split(problem.sizes[left].tolist()), strict=True
+            ):
+                own = problem.part(program), solution.part(problem, program)
+                if not _decompose(*own, grams, rough, tols[program : program + 1], part):
+                    raise _stall(solution, program, tols[program])
+    monitor.report(1.0)
+    return solution
+
+
+def _decompose(
+    problem: Problem, solution: Solution, grams: Grams, rough: bool, tols: Floats, monitor: Monitor
+) -> bool:
+    """Solve one program, and say whether that worked. The last run starts with no drift."""
+    rough = rough and len(problem.rows) > WHOLE and not 2 * tols[0] < solution.errors[0] < np.inf
+    for attempt in range(not rough, 3):
+        gram, roundoff = grams.exact if attempt else grams.fast
+        rows = problem.rows
+        if gram.cost >= KEEP_FROM_COST and len(rows) > WHOLE:
+            distinct, rows = np.unique(rows, return_inverse=True)
+            gram, roundoff = KeptGram(gram, distinct, grams.budget), roundoff[distinct]
+        Decomposition(problem, gram, rows, roundoff, solution).run(tols[0], monitor)
+        if _settled(problem, solution, gram, grams, tols)[0]:
+            return True
+        if gram.precision is np.float64 and np.abs(solution.beta).max() >= problem.ceiling:
+            break
+    return False
+
+
+def _stall(solution: Solution, program: int, tol: float) -> Stalled:
+    return Stalled.at(
+        program,
+        f"The fit stopped at a KKT violation of {solution.violations[program]:.2g} with round-off "
+        f"of up to {solution.errors[program]:.2g}, so it cannot be shown to meet `tol` = {tol:.2g}."
+        " The kernel's values times `C` are too large for float64: scale the features, lower `C`, "
+        "or raise `tol`.",
     )
 
 
-def _decomposition(
-    problem: Problem, gram: Gram[Any], roundoff: Floats, budget: int, beta: Floats
-) -> Decomposition:
-    if gram.cost < KEEP_FROM_COST or len(beta) <= WHOLE:
-        return Decomposition(problem, gram, problem.rows, roundoff, beta)
-    distinct, rows = np.unique(problem.rows, return_inverse=True)
-    return Decomposition(problem, KeptGram(gram, distinct, budget), rows, roundoff[distinct], beta)
+def _settled(
+    problem: Problem, solution: Solution, gram: Gram[Any], grams: Grams, tols: Floats
+) -> Mask:
+    """Which programs meet their tolerance, and are known to."""
+    settled = (solution.violations <= tols) & (solution.errors <= 2 * tols)
+    if problem.ceiling < np.inf:
+        settled[problem.owners(np.flatnonzero(np.abs(solution.beta) >= problem.ceiling))] = False
+    if gram.precision is np.float64 or not settled.any():
+        return settled
+    confirm(problem, solution, grams.exact[0], settled)
+    return settled & (solution.violations <= tols)
 
 
-def _is_settled(
-    solution: Solution, problem: Problem, gram: Gram[Any], grams: Grams, tol: float
-) -> bool:
-    if not solution.violation <= tol or solution.error > 2 * tol:
-        return False
-    return gram.precision is np.float64 or _confirm(solution, problem, grams.exact[0], tol)
-
-
-def _confirm(solution: Solution, problem: Problem, exact: Gram[Any], tol: float) -> bool:
-    """Recompute in float64 the gradient of each variable that could be setting the violation.
+def confirm(problem: Problem, solution: Solution, exact: Gram[Any], settled: Mask) -> None:
+    """Recompute in float64 the gradient of each variable that could be setting a violation.
 
     That makes the violation exact, and also tests the bound on the others' error.
     """
-    beta, gradient, groups = solution.beta, solution.gradient, problem.groups
-    variables = Variables(beta, gradient, problem.lower, problem.upper, groups)
-    state = survey(variables, problem.epsilon, len(problem.sums))
-    doubtful = np.flatnonzero(state.extremes(2 * solution.error, groups))
-    support = np.flatnonzero(beta)
-    targets = exact.subset(problem.rows[doubtful])
-    true = problem.target[doubtful] - exact.apply(problem.rows[support], beta[support], targets)
-    if np.abs(true - gradient[doubtful]).max(initial=0) > solution.error:
-        return False
+    beta, gradient, rows, starts = solution.beta, solution.gradient, problem.rows, problem.starts
+    state = (problem.variables(beta, gradient), starts, problem.epsilon, settled, solution)
+    doubtful, support = _appraise(*state).nonzero()[0], beta.nonzero()[0]
+    true = problem.target[doubtful] - exact.apply_each(
+        rows[support],
+        beta[support],
+        support.searchsorted(starts),
+        rows[doubtful],
+        doubtful.searchsorted(starts),
+    )
+    owners = problem.owners(doubtful)
+    settled[owners[np.abs(true - gradient[doubtful]) > solution.errors[owners]]] = False
     gradient[doubtful] = true
-    state = survey(variables, problem.epsilon, len(problem.sums))
-    solution.violation, solution.levels, solution.tops = state.violation, state.levels, state.tops
-    return state.violation <= tol
+    _appraise(*state)
+
+
+@compiled
+def _appraise(
+    variables: Variables, starts: Indices, epsilon: float, wanted: Mask, solution: Solution
+) -> Mask:
+    """Record the `wanted` programs' violations, and mark the variables within round-off of one."""
+    doubtful = np.zeros(len(variables.beta), np.bool_)
+    for program in range(len(wanted)):
+        if wanted[program]:
+            first, margin = starts[program], 2 * solution.errors[program]
+            own = variables_between(variables, first, starts[program + 1])
+            state = survey(own, epsilon, solution.levels.shape[1])
+            record(state, solution, program)
+            for k in range(len(own.beta)):
+                top, bottom = state.tops[own.groups[k]], state.bottoms[own.groups[k]]
+                is_highest = state.up[k] >= top - margin > -np.inf
+                doubtful[first + k] = is_highest or state.down[k] <= bottom + margin < np.inf
+    return doubtful

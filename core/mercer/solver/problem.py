@@ -5,21 +5,26 @@ slope, negated, as it falls. β is optimal when max up ≤ min down within each 
 sum, and the excess is the *violation* (Keerthi et al. 2001).
 """
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from mercer.arrays import Array, Floats, Indices
 from mercer.errors import InvalidInput
-from mercer.jit import inlined
+from mercer.jit import compiled, inlined
+
+SAFETY = 2.0  # Measured round-off stays within this many of its estimates.
 
 
 @dataclass(slots=True)
 class Problem:
-    """Variable i belongs to the kernel's row `rows[i]`, and to the sum `sums[groups[i]]`.
+    """Programs on one kernel, end to end: the p-th has the variables from `starts[p]`.
 
-    With a finite `ceiling`, a variable that reaches it shows that the program is unbounded.
+    Variable i belongs to the kernel's row `rows[i]`, and to the sum `sums[p, groups[i]]`.
+    With a finite `ceiling`, a variable that reaches it shows that its program is unbounded.
     """
 
     rows: Indices
@@ -27,37 +32,61 @@ class Problem:
     lower: Floats
     upper: Floats
     groups: Array
-    sums: tuple[float, ...] = (0.0,)
+    starts: Indices
+    sums: Floats
     epsilon: float = 0.0
     ceiling: float = np.inf
 
+    @classmethod
+    def single(
+        cls,
+        rows: Indices,
+        target: Floats,
+        lower: Floats,
+        upper: Floats,
+        total: float = 0.0,
+        epsilon: float = 0.0,
+    ) -> Problem:
+        """One program, in which Σβ = `total`."""
+        groups, starts = np.zeros(len(rows), np.uint8), np.array([0, len(rows)])
+        return cls(rows, target, lower, upper, groups, starts, np.array([[total]]), float(epsilon))
+
+    def __len__(self) -> int:
+        return len(self.sums)
+
+    @property
+    def sizes(self) -> Indices:
+        return self.starts[1:] - self.starts[:-1]
+
+    def owners(self, variables: Indices) -> Indices:
+        """The program that each of some variables belongs to."""
+        return self.starts.searchsorted(variables, "right") - 1
+
+    def span(self, program: int) -> slice:
+        return slice(self.starts[program], self.starts[program + 1])
+
+    def part(self, program: int) -> Problem:
+        span = self.span(program)
+        arrays = ("rows", "target", "lower", "upper", "groups")
+        return replace(
+            self,
+            **{name: getattr(self, name)[span] for name in arrays},
+            starts=np.array([0, span.stop - span.start]),
+            sums=self.sums[program : program + 1],
+        )
+
+    def variables(self, beta: Floats, gradient: Floats) -> Variables:
+        return Variables(beta, gradient, self.lower, self.upper, self.groups)
+
     def feasible(self, guess: Floats | None) -> Floats:
         """A point that meets the constraints and differs from `guess` in few variables."""
-        if guess is None and not any(self.sums):
-            return np.zeros(len(self.rows))
-        beta = np.clip(0.0 if guess is None else guess, self.lower, self.upper)
-        for group, total in enumerate(self.sums):
-            members = np.flatnonzero(self.groups == group)
-            # Free variables move first, and before any leaves zero, others return to it.
-            members = members[np.argsort(~self.is_free(beta)[members], kind="stable")]
-            for stop_at_zero in (True, False):
-                shortfall = total - beta[members].sum()
-                goal = (self.upper if shortfall > 0 else self.lower)[members]
-                if stop_at_zero:
-                    goal = np.where(beta[members] * shortfall < 0, 0.0, beta[members])
-                beta[members] = _moved(beta[members], goal, shortfall)
+        if guess is None:
+            beta = np.zeros(len(self.rows))
+        else:
+            beta = np.minimum(np.maximum(guess, self.lower), self.upper)
+        if guess is not None or self.sums.any():
+            _meet_sums(self.variables(beta, self.target), self.starts, self.sums)
         return beta
-
-    def is_free(self, beta: Floats) -> Array:
-        return (self.lower < beta) & (beta < self.upper) & (beta != 0)
-
-
-def _moved(beta: Floats, goal: Floats, amount: float) -> Floats:
-    """Take variables to their `goal`, in order, until their sum has changed by `amount`."""
-    room = np.abs(goal - beta)
-    left = abs(amount) - (np.cumsum(room) - room)
-    left[left < 1e-12 * np.abs(beta).max(initial=abs(amount))] = 0
-    return np.where(left >= room * (1 - 1e-12), goal, beta + np.sign(amount) * left)
 
 
 class Variables(NamedTuple):
@@ -69,8 +98,15 @@ class Variables(NamedTuple):
     upper: Floats
     groups: Array
 
-    def take(self, indices: Array) -> "Variables":
+    def take(self, indices: Array) -> Variables:
         return Variables(*(field[indices] for field in self))
+
+
+@compiled
+def variables_between(variables: Variables, first: int, last: int) -> Variables:
+    beta, gradient, lower, upper, groups = variables
+    span = slice(first, last)
+    return Variables(beta[span], gradient[span], lower[span], upper[span], groups[span])
 
 
 @inlined
@@ -89,21 +125,70 @@ def reach(beta: float, lower: float, upper: float) -> tuple[float, float]:
     return 0.0 if beta > 0 else lower, 0.0 if beta < 0 else upper
 
 
-@dataclass(slots=True)
-class Solution:
-    """`levels` are the groups' multipliers, and `tops` the greatest `up` in each.
+@compiled
+def _meet_sums(variables: Variables, starts: Indices, sums: Floats) -> None:
+    """Free variables move first, and before any leaves zero, others return to it."""
+    beta, _, lower, upper, groups = variables
+    for program in range(len(sums)):
+        for group in range(sums.shape[1]):
+            shortfall = sums[program, group]
+            largest = abs(shortfall)
+            for i in range(starts[program], starts[program + 1]):
+                shortfall -= beta[i] * (groups[i] == group)
+                largest = max(largest, abs(beta[i]))
+            for turn in range(4):
+                for i in range(starts[program], starts[program + 1]):
+                    if abs(shortfall) <= 1e-12 * largest:
+                        break
+                    is_free = lower[i] < beta[i] < upper[i] and beta[i] != 0
+                    if groups[i] != group or not (is_free or turn % 2):
+                        continue
+                    goal = upper[i] if shortfall > 0 else lower[i]
+                    if turn < 2:
+                        goal = 0.0 if beta[i] * shortfall < 0 else beta[i]
+                    if abs(shortfall) < abs(goal - beta[i]) * (1 - 1e-12):
+                        goal = beta[i] + shortfall
+                    shortfall -= goal - beta[i]
+                    beta[i] = goal
 
-    With one group, Kβ + level is the decision function. `error` bounds round-off in `gradient`.
+
+class Solution(NamedTuple):
+    """`beta` and `gradient` go by variable, and the rest by program.
+
+    `levels` are the groups' multipliers, and `tops` the greatest `up` in each. With one group,
+    Kβ + level is the decision function. `errors` bound the round-off in `gradient`.
     """
 
     beta: Floats
     gradient: Floats
     levels: Floats
     tops: Floats
-    violation: float
-    error: float
-    steps: int
+    violations: Floats
+    errors: Floats
+    steps: Indices
+
+    @classmethod
+    def blank(cls, problem: Problem, beta: Floats) -> Solution:
+        """`beta`, with nothing known of it yet."""
+        levels, tops = np.zeros((2, *problem.sums.shape))
+        violations, errors = np.full((2, len(problem)), np.inf)
+        steps = np.zeros(len(problem), np.intp)
+        return cls(beta, problem.target.copy(), levels, tops, violations, errors, steps)
+
+    def part(self, problem: Problem, program: int) -> Solution:
+        """A view of one program's solution."""
+        span, own = problem.span(program), slice(program, program + 1)
+        by_program: list[Array] = [field[own] for field in self[2:]]
+        return Solution(self.beta[span], self.gradient[span], *by_program)
 
 
 class Stalled(InvalidInput):
     """The tolerance is out of float64's reach, or the program is unbounded."""
+
+    program: int
+
+    @classmethod
+    def at(cls, program: int, detail: str) -> Stalled:
+        stall = cls("not_converged", detail)
+        stall.program = program
+        return stall

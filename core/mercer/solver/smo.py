@@ -9,53 +9,58 @@ from typing import Any
 import numpy as np
 
 from mercer.arrays import Floats
-from mercer.jit import compiled, inlined
-from mercer.lanes import count, filled, largest, load, maximum, store, tagged
+from mercer.gram.panels import aligned
+from mercer.gram.square import Square, row_of
+from mercer.jit import compiled, inlined, variable
+from mercer.lanes import HAS_AVX512, count, filled, largest, load, maximum, store, tagged
 from mercer.solver.problem import Variables, reach, slopes
 
 POSITION_BITS = 12
 LARGEST_BLOCK = 2**POSITION_BITS
-STRIDE_BYTES = 128
+STRIDE_BYTES = 256 if HAS_AVX512 else 128  # Four registers.
 FLAT = 1e-12  # The curvature given to a pair that has none, relative to the diagonal.
 
 
 @compiled
 def smo(
-    gram: Floats, variables: Variables, levels: Floats, epsilon: float, tol: float, budget: int
+    square: Square, variables: Variables, levels: Floats, epsilon: float, tol: float, budget: int
 ) -> tuple[int, bool, int]:
-    """Step until the block's violation is `tol`. Gives the steps, whether it is, and the free count.
+    """Step until the violation is `tol`. Gives the steps, whether it is, and the free count.
 
     The groups take turns. `levels` centre the gradient, which keeps its digits in float32.
     """
-    beta, size = variables.beta, len(gram)
-    blocked = np.finfo(gram.dtype).max / 8
-    gradient, diagonal = np.empty(size, gram.dtype), np.empty(size, gram.dtype)
+    beta, size, gram = variables.beta, len(square.rows), square.values
+    blocked = float(np.finfo(gram.dtype).max / 8)
+    shape = (2 + 2 * len(levels), size)
+    table = aligned(np.empty((shape[0] + 1) * size, gram.dtype), shape[0] * size).reshape(shape)
     # gradient + terms[2·group] is `up`, and gradient + terms[2·group + 1] is `down`.
-    terms = np.empty((2 * len(levels), size), gram.dtype)
+    gradient, diagonal, terms = table[0], table[1], table[2:]
     flat = 1e-30
     for k in range(size):
         gradient[k] = variables.gradient[k] - levels[variables.groups[k]]
-        diagonal[k] = gram[k, k]
+        diagonal[k] = square.recipe.diagonal[square.rows[k]]
         flat = max(flat, FLAT * min(abs(diagonal[k]), 1.0))
         for group in range(len(levels)):
             terms[2 * group, k], terms[2 * group + 1, k] = -blocked, blocked
         _refresh(terms, variables, k, epsilon, blocked)
 
-    i = j = group = quiet = steps = 0
+    rising = falling = row_of(square, variable(0))
+    group = quiet = steps = 0
     step = pivot = 0.0
     while True:
-        i = _descend(gram, i, j, step, gradient, terms, 2 * group, pivot)
+        i = _descend(gram, rising, falling, step, gradient, terms, 2 * group, pivot)
         if steps == budget:
             break
-        top = np.float64(gradient[i]) + terms[2 * group, i]
-        j, widest = _partner(gram, i, top, gradient, diagonal, terms, 2 * group + 1, flat)
+        top, rising = np.float64(gradient[i]) + terms[2 * group, i], row_of(square, i)
+        j, widest = _partner(gram, rising, i, top, gradient, diagonal, terms, 2 * group + 1, flat)
         gap = top - gradient[j] - terms[2 * group + 1, j]
         if gap <= 0 or (gap <= tol and largest(widest, POSITION_BITS)[0] <= tol):
             step, quiet = 0.0, quiet + 1
             if quiet == len(levels):
                 break
         else:
-            curvature = np.float64(diagonal[i]) + diagonal[j] - 2 * gram[i, j]
+            falling = row_of(square, j)
+            curvature = np.float64(gram[rising + i]) + gram[falling + j] - 2 * gram[rising + j]
             step = _move(variables, i, j, gap / curvature if curvature > 0 else np.inf)
             _refresh(terms, variables, i, epsilon, blocked)
             _refresh(terms, variables, j, epsilon, blocked)
@@ -80,22 +85,22 @@ def _refresh(terms: Floats, variables: Variables, k: int, epsilon: float, blocke
 @inlined
 def _descend(
     gram: Floats,
-    i: int,
-    j: int,
+    rising: int,
+    falling: int,
     step: float,
     gradient: Floats,
     terms: Floats,
     up: int,
     pivot: float,
 ) -> int:
-    """Apply the last step to the gradient, and find the variable with the greatest `up`.
+    """Apply the last step, along two rows of `gram`, and find the greatest `up`.
 
     Tags cost a value its last digits, so values are taken from a `pivot` close to the greatest.
     """
     size = len(gradient)
     best = tagged(filled(gram, STRIDE_BYTES, np.finfo(gram.dtype).min), 0, POSITION_BITS)
     for k in range(0, size, count(best)):
-        change = load(gram, j * size + k, best) - load(gram, i * size + k, best)
+        change = load(gram, falling + k, best) - load(gram, rising + k, best)
         values = load(gradient, k, best) + change * step
         store(gradient, k, values)
         rises = values + load(terms, up * size + k, best) - pivot
@@ -106,6 +111,7 @@ def _descend(
 @inlined
 def _partner(
     gram: Floats,
+    row: int,
     i: int,
     top: float,
     gradient: Floats,
@@ -119,7 +125,7 @@ def _partner(
     best = widest = filled(gram, STRIDE_BYTES, 0.0)
     for k in range(0, size, count(best)):
         gaps = maximum(top - load(gradient, k, best) - load(terms, down * size + k, best), 0.0)
-        curvatures = load(diagonal, k, best) + own - load(gram, i * size + k, best) * 2.0
+        curvatures = load(diagonal, k, best) + own - load(gram, row + k, best) * 2.0
         gains = gaps * gaps / maximum(curvatures, flat)
         best, widest = maximum(tagged(gains, k, POSITION_BITS), best), maximum(gaps, widest)
     return largest(best, POSITION_BITS)[1], widest

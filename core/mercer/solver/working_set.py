@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mercer.arrays import Floats, Indices, Mask
+from mercer.arrays import Array, Floats, Indices, Mask
 from mercer.gram.formula import PADDING
 from mercer.jit import compiled, inlined
-from mercer.solver.problem import Variables, slopes
+from mercer.solver.problem import Solution, Variables, slopes
 
 BUCKETS = 512
+WORST_SHARE = 0.25
 
 
 class Survey(NamedTuple):
-    """Every variable's slopes, and for each group the greatest `up`, least `down` and multiplier."""
+    """Every variable's slopes, and each group's greatest `up`, least `down` and multiplier."""
 
     up: Floats
     down: Floats
@@ -28,12 +29,6 @@ class Survey(NamedTuple):
         """The variables that violate optimality, or would if their slopes were `margin` off."""
         return (self.up >= self.bottoms[groups] - margin) | (
             self.down <= self.tops[groups] + margin
-        )
-
-    def extremes(self, margin: float, groups: Indices) -> Mask:
-        """The variables that could set the violation, if slopes were `margin` apart from these."""
-        return (self.up >= self.tops[groups] - margin) | (
-            self.down <= self.bottoms[groups] + margin
         )
 
 
@@ -62,6 +57,14 @@ def survey(variables: Variables, epsilon: float, group_count: int) -> Survey:
 
 
 @inlined
+def record(state: Survey, solution: Solution, program: int) -> None:
+    solution.violations[program] = state.violation
+    for group in range(len(state.levels)):
+        solution.levels[program, group] = state.levels[group]
+        solution.tops[program, group] = state.tops[group]
+
+
+@inlined
 def _middle(top: float, bottom: float) -> float:
     if top == -np.inf:
         return 0.0 if bottom == np.inf else bottom
@@ -72,10 +75,7 @@ def _middle(top: float, bottom: float) -> float:
 def choose(
     variables: Variables, state: Survey, violators: int, carry_free: bool
 ) -> tuple[Indices, Variables]:
-    """The free variables and about `violators` of the worst others, with a copy of their state.
-
-    The set is padded to whole panels with repeats of its first variable, which cannot move.
-    """
+    """The free variables and about `violators` others, with a copy of their state."""
     size = len(state.up)
     taken = np.empty(size, np.bool_)
     for i in range(size):
@@ -84,32 +84,33 @@ def choose(
         violators += -(violators + state.free * carry_free) % PADDING
         share = violators // (2 * len(state.tops))
         for group in range(len(state.tops)):
-            top, bottom = state.tops[group], state.bottoms[group]
+            top, level, bottom = state.tops[group], state.levels[group], state.bottoms[group]
             if top > bottom:
-                _take_worst(state.up, top, bottom, variables, group, share, taken)
-                _take_worst(state.down, bottom, top, variables, group, share, taken)
+                _take(state.up, top, level, bottom, variables.groups, group, share, taken)
+                _take(state.down, bottom, level, top, variables.groups, group, share, taken)
 
     chosen, count = np.empty(size + PADDING, np.intp), 0
     for i in range(size):
         chosen[np.uintp(count)] = i
         count += taken[i]
-    return _padded_copy(variables, chosen, count)
+    return padded_copy(variables, chosen, count)
 
 
-@inlined
-def _take_worst(
+@compiled
+def _take(
     slope: Floats,
     worst: float,
+    level: float,
     best: float,
-    variables: Variables,
+    groups: Array,
     group: int,
     wanted: int,
     taken: Mask,
 ) -> None:
-    """Take up to `wanted` more variables whose slopes lie nearest `worst`, and short of `best`.
+    """Take up to `wanted` more of the variables whose slopes lie from `worst` to short of `best`.
 
-    A histogram finds the cut without sorting. Ties at the cut are taken at even intervals, which
-    spreads the first working set over the rows.
+    The worst violators tend to be neighbours, of which only a few can move. So most places go
+    to an even sample of all that are past the `level`. A histogram finds the cuts without sorting.
     """
     per_unit = (BUCKETS - 1) / (best - worst)
     candidates, buckets = np.empty(len(slope), np.uint32), np.empty(len(slope), np.uint32)
@@ -117,28 +118,33 @@ def _take_worst(
     for i in range(len(slope)):
         candidates[found] = i
         is_violator = (slope[i] - worst) * per_unit < BUCKETS - 1
-        found += np.uintp(is_violator & (variables.groups[i] == group) & (not taken[i]))
+        found += np.uintp(is_violator & (groups[i] == group) & (not taken[i]))
 
-    counts = np.zeros(BUCKETS, np.intp)
+    counts = np.zeros(BUCKETS + 1, np.intp)
     for k in range(found):
         slack = slope[candidates[k]] - worst
-        buckets[k] = 0 if slack == 0 else 1 + int(slack * per_unit)  # The worst are always taken.
+        buckets[k] = 0 if slack == 0 else 1 + int(slack * per_unit)
         counts[buckets[k]] += 1
-    cut = 0
-    while cut < BUCKETS - 1 and counts[cut] <= wanted:
-        wanted -= counts[cut]
-        cut += 1
-    credit = 0
+    # Buckets before `first` are taken whole, and those from there to `last` are sampled.
+    first = spent = 0
+    while first < BUCKETS and spent + counts[first] <= wanted * WORST_SHARE:
+        spent, first = spent + counts[first], first + 1
+    last, pool = first, 0
+    while last < BUCKETS and (last <= (level - worst) * per_unit or spent + pool < wanted):
+        pool, last = pool + counts[last], last + 1
+    credit, needs_worst = 0, first == 0
     for k in range(found):
-        if buckets[k] == cut:
-            credit += wanted
-        if buckets[k] < cut or credit >= counts[cut] > 0:
-            credit -= counts[cut] * (buckets[k] == cut)
-            taken[candidates[k]] = True
+        is_sampled = (first <= buckets[k]) & (buckets[k] < last)
+        credit += (wanted - spent) * is_sampled
+        is_due = is_sampled & (credit >= pool)
+        credit -= pool * is_due
+        taken[candidates[k]] = is_due | (buckets[k] < first) | (needs_worst & (buckets[k] == 0))
+        needs_worst &= buckets[k] != 0
 
 
-@inlined
-def _padded_copy(variables: Variables, chosen: Indices, count: int) -> tuple[Indices, Variables]:
+@compiled
+def padded_copy(variables: Variables, chosen: Indices, count: int) -> tuple[Indices, Variables]:
+    """The first `count` of `chosen`, padded to whole panels with repeats that cannot move."""
     size = count + -count % PADDING
     table, groups = np.zeros((4, size)), np.empty(size, np.uint8)
     for k in range(size):

@@ -82,7 +82,7 @@ def _center_and_spread(
     if scale == "minmax":
         return middle, reach, constant
     # Moments are taken on [−1, 1], where no offset cancels and no square overflows.
-    unit = block - middle
+    unit = np.subtract(block, middle, order="C")  # So that any layout is summed alike.
     unit /= reach
     shares = np.full(len(block), 1 / len(block)) if weights is None else weights / weights.sum()
     mean = np.einsum("i,ij->j", shares, unit)

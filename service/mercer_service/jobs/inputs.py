@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import orjson
-from mercer.model import Model
-from mercer.training import fit_model
 
+from mercer.model import Model
 from mercer.monitor import Monitor
 from mercer.options import TrainOptions
 from mercer.tables import Table, read_table
+from mercer.training import fit_model
 from mercer_service.errors import Damaged
 from mercer_service.store.files import needing_room, sync
 

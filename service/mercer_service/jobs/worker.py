@@ -15,12 +15,12 @@ from queue import SimpleQueue
 from typing import NoReturn
 
 import joblib
-from mercer.model import Model
-from mercer.warmup import warm_up
 
 from mercer.errors import LimitExceeded, MercerError
+from mercer.model import Model
 from mercer.monitor import Monitor
 from mercer.options import TrainOptions
+from mercer.warmup import warm_up
 from mercer_service.errors import Crashed
 from mercer_service.jobs.inputs import Training, Upload, opened
 from mercer_service.jobs.messages import Outcome, Progress, Ready, Report, Task, Trouble

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from mercer.model import Model
-
 from mercer_service.store.catalogue import Version
 
 

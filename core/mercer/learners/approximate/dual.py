@@ -21,11 +21,11 @@ def minimise(features: Features, loss: Loss, tol: float, monitor: Monitor) -> Mi
     centre = matrix.mean(axis=0)
     matrix -= centre
     grams = grams_of(Sample(Linear(), Rows(matrix)), 1, monitor)
-    one_group = np.zeros(size, np.uint8)
-    problem = Problem(
-        np.arange(size), loss.targets, loss.lower, loss.upper, one_group, epsilon=loss.epsilon
+    problem = Problem.single(
+        np.arange(size), loss.targets, loss.lower, loss.upper, epsilon=loss.epsilon
     )
     solution = solve(problem, grams, tol, None, monitor)
-    direction, intercept = solution.beta @ matrix, float(solution.levels[0])
+    direction, intercept = solution.beta @ matrix, float(solution.levels[0, 0])
     outputs = matrix @ direction + intercept
-    return Minimum(direction, intercept - centre @ direction, outputs, solution.violation)
+    violation = float(solution.violations[0])
+    return Minimum(direction, intercept - centre @ direction, outputs, violation)

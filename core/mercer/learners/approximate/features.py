@@ -11,8 +11,7 @@ from joblib import cpu_count
 
 from mercer import threads
 from mercer.arrays import Floats, Indices, Precision
-from mercer.gram.base import tiles
-from mercer.gram.stored import KEEP_FROM_COST
+from mercer.gram.base import KEEP_FROM_COST, tiles
 from mercer.learners.approximate.landmarks import Landmarks
 from mercer.learners.base import Sample
 from mercer.limits import limits

@@ -10,6 +10,7 @@ import numpy as np
 from mercer import threads
 from mercer.arrays import Array, Floats, Indices
 from mercer.errors import InvalidInput
+from mercer.gram.linear import normals
 from mercer.gram.vectors import as_dense
 from mercer.kernels.vector import Linear
 from mercer.learners.approximate import choice, squares
@@ -140,7 +141,7 @@ def _shifted_back(fit: Fit, sample: Sample, anchor: int) -> Fit:
     support, coefficients = np.append(fit.support, anchor), np.vstack([dense, -dense.sum(axis=0)])
     # The weight vectors are summed as predictions sum them, so that their round-off cancels.
     vectors = sample.rows.vectors
-    intercepts = fit.intercepts - vectors[anchor] @ (vectors[support].T @ coefficients)
+    intercepts = fit.intercepts - vectors[anchor] @ normals(vectors[support], coefficients)
     return replace(
         fit, sample=sample, support=support, coefficients=coefficients, intercepts=intercepts
     )
