@@ -170,6 +170,17 @@ def widened(typing: Any, lanes: Any) -> Any:
 
 
 @_operation
+def total(typing: Any, lanes: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        each = (builder.extract_element(values[0], ir.IntType(32)(k)) for k in range(lanes.count))
+        return reduce(builder.fadd, each)
+
+    return lanes.dtype(lanes), emit
+
+
+@_operation
 def tagged(typing: Any, lanes: Any, at: Any, bits: Any) -> Any:
     """The lanes with positions `at`, `at` + 1, … in their last `bits` bits.
 

@@ -15,6 +15,7 @@ from mercer.gram.sparse import SparseGram
 from mercer.gram.stored import KeptGram
 from mercer.gram.strings import SubstringCounter
 from mercer.kernels import Rbf, Subsequence
+from mercer.learners.symmetric import add_strip_products
 from mercer.learners.voting import class_scores
 from mercer.rows import Rows
 from mercer.selection.calibration import Calibration
@@ -61,5 +62,6 @@ def _others() -> None:
     texts = np.array(["a"], object)
     SubstringCounter(texts, 1, normalize=True)
     Subsequence(length=1).gram(Rows(np.empty((1, 0)), {"text": texts})).square(np.arange(1))
+    add_strip_products(np.eye(4), np.eye(4), np.eye(4))
     class_scores(np.zeros((1, 3)), 3)
     Calibration(3, np.ones(3), np.ones(3)).probabilities(np.zeros((1, 3)))

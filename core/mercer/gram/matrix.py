@@ -13,7 +13,8 @@ from mercer.limits import require_within
 from mercer.monitor import Monitor
 from mercer.rows import Rows
 
-SIDE = 512
+SIDE = 448  # Whole panels, but no power of two: transposing that would thrash the cache.
+HEIGHT = 192
 SPARSE_SIDE = 4096  # Preparing sparse targets has a fixed cost that grows with their width.
 
 
@@ -34,7 +35,7 @@ def full_matrix(
             matrix[span, span] = np.where(np.tri(len(corner), dtype=bool), corner, corner.T)
         else:
             targets, reach = gram.prepare(queries.take(span)), gram.size
-        for tile in tiles(reach, SIDE // 2):
+        for tile in tiles(reach, HEIGHT):
             monitor.check()
             block = require_finite(gram.block(sources[tile], targets))
             matrix[span, tile] = block.T

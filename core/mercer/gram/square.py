@@ -92,12 +92,12 @@ def _make_row(square: Square, i: int) -> None:
 
 
 @compiled
-def subtract_product(square: Square, weights: Floats, totals: Floats) -> None:
-    """totals −= K·weights, in float64."""
+def subtract_product(square: Square, members: Indices, weights: Floats, totals: Floats) -> None:
+    """totals −= K[:, members]·weights, in float64."""
     like = filled(square.values, PANEL_BYTES, 0.0)
-    for i in range(len(weights)):
-        if weights[i] != 0:
-            start, weight = row_of(square, i), weights[i]
+    for member in range(len(members)):
+        if weights[member] != 0:
+            start, weight = row_of(square, members[member]), weights[member]
             for k in range(0, len(totals), count(like)):
                 change = widened(load(square.values, start + k, like)) * weight
                 store(totals, k, load(totals, k, like) - change)

@@ -24,7 +24,7 @@ from mercer.rows import Rows
 
 OUTPUT_ROWS = 8192
 FEW_CELLS = 2**25
-SMALL_DUAL = 2048  # Duals up to this size use so many of their rows that none is worth skipping.
+SMALL_DUAL = 4096  # Duals up to this size use so many of their rows that none is worth skipping.
 
 
 class Sample:

@@ -18,6 +18,7 @@ from mercer.monitor import Monitor
 from mercer.solver import Grams, Problem, Solution
 
 OUTPUT_SHARE = 0.1  # The part of `tol` that round-off may take in predictions.
+RELEASED_SHARE = 0.25
 
 
 class Machines(NamedTuple):
@@ -59,12 +60,18 @@ class Optimum(NamedTuple):
     beta: Floats
     bounds: Floats
 
-    def guesses(self, bounds: Floats, lines: int = 1) -> Floats:
-        """The flat table under other bounds. If much was at a bound, that stays at the new one."""
-        rows, table = self.places % len(bounds), np.zeros(lines * len(bounds))
-        shares = self.beta / self.bounds[rows]
-        at_bound = np.count_nonzero(np.abs(shares) == 1)
-        table[self.places] = shares * bounds[rows] if 4 * at_bound >= len(shares) else self.beta
+    def guesses(self, bounds: Floats, lines: int = 1) -> Floats | None:
+        """The flat table, to start from under other bounds, or None if zero is a better start.
+
+        It is when much lay at bounds that have grown, since all of that has far to move.
+        """
+        rows = self.places % len(bounds)
+        old = self.bounds[rows]
+        is_released = (np.abs(self.beta) == old) & (bounds[rows] > 2 * old)
+        if np.count_nonzero(is_released) > RELEASED_SHARE * len(rows):
+            return None
+        table = np.zeros(lines * len(bounds))
+        table[self.places] = self.beta
         return table
 
 

@@ -30,7 +30,8 @@ class OutlierDetector:
         rows = np.flatnonzero(weights > 0)
         zeros, total = np.zeros(len(rows)), self.nu * float(weights.sum())
         problem = Problem.single(rows, zeros, zeros, weights[rows], total)
-        guess = start.state.guesses(weights)[rows] if start else None
+        guesses = start.state.guesses(weights) if start else None
+        guess = None if guesses is None else guesses[rows]
         solution = solve(problem, grams_of(sample, 1, monitor), self.tol / 2, guess, monitor)
 
         # Rows on the boundary are inside, however the tolerance and round-off fall for them.

@@ -36,7 +36,8 @@ class Regressor:
         own = rows, targets[rows] - offset
         problem = Problem.single(*own, -bounds[rows], bounds[rows], epsilon=self.epsilon)
         dual = problem if self.nu is None else _nu_form(*own, bounds[rows], self.nu)
-        guess = start.state.guesses(bounds)[dual.rows] if start else None
+        guesses = start.state.guesses(bounds) if start else None
+        guess = None if guesses is None else guesses[dual.rows]
         solution = solve(dual, grams_of(working, 1, monitor), self.tol, guess, monitor)
 
         intercept = solution.levels.mean() + offset

@@ -12,12 +12,15 @@ from mercer import threads
 from mercer.arrays import Floats, Indices, Precision
 from mercer.gram.base import TILE_CELLS, tiles
 from mercer.gram.matrix import require_finite
+from mercer.jit import compiled
+from mercer.lanes import count, filled, load, store, total
 from mercer.learners.base import Sample
 from mercer.learners.linear_systems import substitute
 from mercer.limits import require_within
 from mercer.monitor import Monitor
 
 _HEIGHT = 192
+_FEW_VECTORS = 12
 _BYTES_PER_CELL = 12
 """The most that a fit holds: half of the matrix, and a whole copy for LAPACK."""
 
@@ -39,7 +42,8 @@ class Symmetric:
 
         def strip(span: slice) -> Floats:
             monitor.report(1 - (span.stop / len(rows)) ** 2)
-            return require_finite(gram.block(rows[span], gram.subset(rows[: span.stop])))
+            block = gram.block(rows[span], gram.subset(rows[: span.stop]))
+            return np.ascontiguousarray(require_finite(block))
 
         spans = tiles(len(rows), _HEIGHT)
         return cls(spans, threads.spread(strip, spans[::-1])[::-1])
@@ -49,16 +53,21 @@ class Symmetric:
 
     def __matmul__(self, vectors: Floats) -> Floats:
         def part(share: int) -> Floats:
-            total = np.zeros(vectors.shape)
+            totals = np.zeros(lines.shape)
             for span, strip in zip(
                 self.spans[share::shares], self.strips[share::shares], strict=True
             ):
-                total[span] += strip @ vectors[: span.stop]
-                total[: span.start] += (vectors[span].T @ strip[:, : span.start]).T
-            return total
+                if len(lines) <= _FEW_VECTORS and len(strip) == _HEIGHT:
+                    add_strip_products(strip, lines, totals)
+                    totals[:, span] += lines[:, span] @ strip[:, span].T
+                else:
+                    totals[:, span] += lines[:, : span.stop] @ strip.T
+                    totals[:, : span.start] += lines[:, span] @ strip[:, : span.start]
+            return totals
 
+        lines = np.array(vectors.reshape(len(vectors), -1).T, np.float64, order="C")
         shares = min(threads.available(), 1 + len(self) ** 2 // TILE_CELLS)
-        return np.asarray(sum(threads.spread(part, range(shares))))
+        return np.asarray(sum(threads.spread(part, range(shares)))).T.reshape(vectors.shape)
 
     def diagonal(self) -> Floats:
         return np.concatenate([corner.diagonal() for corner in self._corners()])
@@ -96,6 +105,34 @@ class Symmetric:
 
     def _corners(self) -> list[Floats]:
         return [strip[:, span] for span, strip in zip(self.spans, self.strips, strict=True)]
+
+
+@compiled
+def add_strip_products(strip: Floats, lines: Floats, totals: Floats) -> None:
+    """Add the products of a few `lines` with a strip, left of its corner, and with its mirror.
+
+    This reads the strip once, four rows at a time, where BLAS would copy it twice.
+    """
+    (height, stop), size = strip.shape, lines.shape[1]
+    zeros, start = filled(strip, 64, 0.0), stop - height
+    for row in range(0, height, 4):
+        for line in range(len(lines)):
+            own, a, b, c, d = line * size + start + row, zeros, zeros, zeros, zeros
+            p, q, r, s = (
+                lines.flat[own],
+                lines.flat[own + 1],
+                lines.flat[own + 2],
+                lines.flat[own + 3],
+            )
+            for column in range(0, start, count(zeros)):
+                cell, at = row * stop + column, line * size + column
+                w, x = load(strip, cell, zeros), load(strip, cell + stop, zeros)
+                y, z = load(strip, cell + 2 * stop, zeros), load(strip, cell + 3 * stop, zeros)
+                values = load(lines, at, zeros)
+                a, b, c, d = a + w * values, b + x * values, c + y * values, d + z * values
+                store(totals, at, load(totals, at, zeros) + w * p + x * q + y * r + z * s)
+            for offset, products in enumerate((a, b, c, d)):
+                totals.flat[own + offset] += total(products)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from mercer.gram.base import Gram
 from mercer.monitor import Monitor
 from mercer.solver.block import optimise
 from mercer.solver.problem import SAFETY, Problem, Solution, Variables
+from mercer.solver.smo import LARGEST_BLOCK
 from mercer.solver.working_set import Survey, adopt, choose, survey
 
 WHOLE = 256  # A problem of this size is one working set.
@@ -84,7 +85,7 @@ class Decomposition:
         size, carry_free = len(self.indices), state.free <= MOST_FREE
         wanted = max(FEWEST_VIOLATORS, state.free // 4, int(VIOLATOR_SHARE * len(self.rows)))
         violators = min(wanted, MOST_VIOLATORS) if carry_free else 2 * MOST_VIOLATORS
-        is_whole = size <= max(WHOLE, violators + state.free * carry_free)
+        is_whole = size <= max(WHOLE, min(violators + 3 * state.free, LARGEST_BLOCK))
         chosen, block = choose(self.active, state, size if is_whole else violators, carry_free)
         square = self.gram.working_square(self.active_rows[chosen])
         reduction = DEAR_REDUCTION if self.gram.recipe is None else REDUCTION

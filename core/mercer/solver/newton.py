@@ -31,9 +31,9 @@ def newton(square: Square, variables: Variables, epsilon: float, group_count: in
     for members in filter(np.any, sides):
         slope[members] -= slope[members].mean()
 
-    before = beta.copy()
+    before = beta[free]
     fixed = _ascend(np.column_stack([factor, slope, *sides]), free, variables)
-    subtract_product(square, beta - before, variables.gradient)
+    subtract_product(square, free, beta[free] - before, variables.gradient)
     return fixed
 
 

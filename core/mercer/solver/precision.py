@@ -52,8 +52,7 @@ def solve(
     rough = is_worth_it and FLOAT32_EPS * np.abs(problem.target).max(initial=0) < tols.min() / 100
     gram, roundoff = grams.fast if rough else grams.exact
     monitor.check()
-    if (recipe := gram.recipe) is not None:
-        solve_small(problem, recipe, roundoff, tols, solution)
+    solve_small(problem, gram, roundoff, tols, solution)
     if left := np.flatnonzero(~_settled(problem, solution, gram, grams, tols)).tolist():
         with serial_blas():
             for program, part in zip(

@@ -21,8 +21,7 @@ def rehearse(gram: Gram[Any]) -> None:
     bounds = np.full(gram.size, 100.0)
     problem = Problem.single(rows, rows / gram.size, -bounds, bounds, total=1.0)
     solution = Solution.blank(problem, problem.feasible(None))
-    if gram.recipe is not None:
-        solve_small(problem, gram.recipe, roundoff, np.array([0.1]), solution)
+    solve_small(problem, gram, roundoff, np.array([0.1]), solution)
     Decomposition(problem, gram, rows, roundoff, solution).run(1e-3, Monitor())
     variables = problem.variables(solution.beta, solution.gradient)
     state = survey(variables, 0.0, 1)
