@@ -21,5 +21,5 @@ def run(options: Options) -> Iterator[Result]:
         contenders = _MODEL.contenders(datasets.fashion_mnist(options, _CASES[case]), _TABLES)
         if len(_CASES[case]) > 2:
             contenders = [contender for contender in contenders if contender.side != SKLEARN]
-        with Arena(options.cap or 180) as arena:  # New processes, for a true peak of memory.
+        with Arena(options.cap or 180, budget=4) as arena:  # New processes, for a true memory peak.
             yield from arena.compare(case, contenders, memory=True)

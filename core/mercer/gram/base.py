@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from mercer.arrays import Floats, Indices, Matrix, Precision
-from mercer.gram.square import Recipe, Square, open_square
+from mercer.gram.square import Recipe, Square, made_square, open_square
 from mercer.gram.weights import Weights, accumulate
 from mercer.rows import Rows
 
@@ -57,9 +57,8 @@ class Gram(ABC, Generic[Targets]):
 
     def working_square(self, indices: Indices) -> Square:
         """The same block as the solver reads it. `indices` must fill whole panels."""
-        recipe = self.recipe
-        if recipe is None:
-            recipe, indices = Recipe.stored(self.square(indices)), np.arange(len(indices))
+        if (recipe := self.recipe) is None:
+            return made_square(self.square(indices))
         return open_square(recipe, indices, recipe.room(len(indices)))
 
     def apply(self, sources: Indices, weights: Matrix, targets: Targets) -> Floats:

@@ -64,6 +64,13 @@ def open_square(recipe: Recipe, rows: Indices, room: Floats) -> Square:
     return Square(recipe, rows, panels, source, aligned(room, len(rows) ** 2), offsets)
 
 
+def made_square(matrix: Floats) -> Square:
+    """A square all of whose rows are there already."""
+    matrix, rows = np.require(matrix, requirements=["C", "W"]), np.arange(len(matrix))
+    square = open_square(Recipe.stored(matrix), rows, np.empty(0, matrix.dtype))
+    return square._replace(values=matrix.ravel(), offsets=np.arange(len(rows) + 1) * len(rows))
+
+
 @inlined
 def row_of(square: Square, i: int) -> int:
     """Where row i starts in the square's values."""

@@ -14,7 +14,7 @@ from mercer.rows import Rows
 
 READ_COST = 16.0
 CELLS_PER_PART = 2**18
-ROWS_PER_FILL = 512
+ROWS_PER_FILL = 72
 
 
 class StoredGram(Gram[Indices]):
@@ -68,7 +68,7 @@ class StoredGram(Gram[Indices]):
 class KeptGram(StoredGram):
     """The Gram matrix among some `rows` of another, keeping those last used within a budget.
 
-    It serves one solver, and so one thread.
+    It serves one solver.
     """
 
     recipe = None
@@ -125,8 +125,12 @@ class KeptGram(StoredGram):
         self._slots[evicted[evicted >= 0]] = -1
         self._slots[missing], self._owners[spare] = spare, missing
         self._last_used[spare] = self._clock
-        for tile in tiles(len(missing), min(ROWS_PER_FILL, 1 + 16 * TILE_CELLS // self.size)):
+
+        def fill(tile: slice) -> None:
             self._store[spare[tile]] = self._inner.block(self._rows[missing[tile]], self._everyone)
+
+        height = min(ROWS_PER_FILL, 1 + 8 * TILE_CELLS // self.size)
+        threads.spread(fill, tiles(len(missing), height))
 
 
 @compiled
@@ -167,5 +171,7 @@ def _mirror(block: Floats, kept: Indices, new: Indices, among_new: Floats) -> No
         row = block[new[a]]
         for b in range(len(new)):
             row[new[b]] = among_new[a, b]
-        for other in kept:
-            row[other] = block[other, new[a]]
+    for first in range(0, len(kept), 32):  # A few rows at a time, which stay in the cache.
+        for row_index in new:
+            for k in range(first, min(first + 32, len(kept))):
+                block[row_index, kept[k]] = block[kept[k], row_index]

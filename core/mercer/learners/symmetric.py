@@ -118,12 +118,8 @@ def add_strip_products(strip: Floats, lines: Floats, totals: Floats) -> None:
     for row in range(0, height, 4):
         for line in range(len(lines)):
             own, a, b, c, d = line * size + start + row, zeros, zeros, zeros, zeros
-            p, q, r, s = (
-                lines.flat[own],
-                lines.flat[own + 1],
-                lines.flat[own + 2],
-                lines.flat[own + 3],
-            )
+            p, q = lines.flat[own], lines.flat[own + 1]
+            r, s = lines.flat[own + 2], lines.flat[own + 3]
             for column in range(0, start, count(zeros)):
                 cell, at = row * stop + column, line * size + column
                 w, x = load(strip, cell, zeros), load(strip, cell + stop, zeros)

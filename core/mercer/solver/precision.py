@@ -17,6 +17,7 @@ from mercer.solver.small import solve_small
 from mercer.solver.working_set import record, survey
 from mercer.threads import serial_blas
 
+NEAR = 0.4  # Of the bound on round-off, which the true errors seldom reach half of.
 FLOAT32_EPS = float(np.finfo(np.float32).eps)
 
 
@@ -103,17 +104,22 @@ def _settled(
         settled[problem.owners(np.flatnonzero(np.abs(solution.beta) >= problem.ceiling))] = False
     if gram.precision is np.float64 or not settled.any():
         return settled
-    confirm(problem, solution, grams.exact[0], settled)
+    confirm(problem, solution, grams.exact[0], tols, settled)
     return settled & (solution.violations <= tols)
 
 
-def confirm(problem: Problem, solution: Solution, exact: Gram[Any], settled: Mask) -> None:
-    """Recompute in float64 the gradient of each variable that could be setting a violation.
+def confirm(
+    problem: Problem, solution: Solution, exact: Gram[Any], tols: Floats, settled: Mask
+) -> None:
+    """Recompute in float64 the gradient of the variables that set each violation.
 
-    That makes the violation exact, and also tests the bound on the others' error.
+    They are all that round-off could carry past the tolerance, and any others near the extremes.
+    That makes the violation exact, and also tests the bound on the error of the rest.
     """
     beta, gradient, rows, starts = solution.beta, solution.gradient, problem.rows, problem.starts
-    state = (problem.variables(beta, gradient), starts, problem.epsilon, settled, solution)
+    errors = np.where(settled, solution.errors, 0)
+    margins = np.maximum(NEAR * errors, 2 * errors - np.abs(tols - solution.violations))
+    state = (problem.variables(beta, gradient), starts, problem.epsilon, settled, margins, solution)
     doubtful, support = _appraise(*state).nonzero()[0], beta.nonzero()[0]
     true = problem.target[doubtful] - exact.apply_each(
         rows[support],
@@ -123,20 +129,25 @@ def confirm(problem: Problem, solution: Solution, exact: Gram[Any], settled: Mas
         doubtful.searchsorted(starts),
     )
     owners = problem.owners(doubtful)
-    settled[owners[np.abs(true - gradient[doubtful]) > solution.errors[owners]]] = False
+    settled[owners[np.abs(true - gradient[doubtful]) > errors[owners]]] = False
     gradient[doubtful] = true
     _appraise(*state)
 
 
 @compiled
 def _appraise(
-    variables: Variables, starts: Indices, epsilon: float, wanted: Mask, solution: Solution
+    variables: Variables,
+    starts: Indices,
+    epsilon: float,
+    wanted: Mask,
+    margins: Floats,
+    solution: Solution,
 ) -> Mask:
-    """Record the `wanted` programs' violations, and mark the variables within round-off of one."""
+    """Record the `wanted` programs' violations, and mark the variables within `margins` of one."""
     doubtful = np.zeros(len(variables.beta), np.bool_)
     for program in range(len(wanted)):
         if wanted[program]:
-            first, margin = starts[program], 2 * solution.errors[program]
+            first, margin = starts[program], margins[program]
             own = variables_between(variables, first, starts[program + 1])
             state = survey(own, epsilon, solution.levels.shape[1])
             record(state, solution, program)

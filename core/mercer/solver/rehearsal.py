@@ -30,4 +30,4 @@ def rehearse(gram: Gram[Any]) -> None:
     smo(square, block, state.levels, 0.0, 1e-3, 1)
     newton(square, block, 0.0, 1)
     if gram.precision is np.float64:
-        confirm(problem, solution, gram, np.array([True]))
+        confirm(problem, solution, gram, np.ones(1), np.array([True]))

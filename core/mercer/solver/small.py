@@ -60,6 +60,7 @@ def _solve_each(
         square, everyone = open_square(recipe, chosen, room), np.arange(len(chosen))
         subtract_product(square, everyone, block.beta, block.gradient)
 
+        carry = bool(variable(1))
         # The first round takes every variable. If it is slow to end, later ones take only a few.
         for rounds in range(MOST_ROUNDS + 1):
             state, tol = survey(block, epsilon, solution.levels.shape[1]), tols[program]
@@ -67,11 +68,11 @@ def _solve_each(
             if state.violation <= 0.95 * tol or rounds == MOST_ROUNDS or budget <= 0:
                 break
             if rounds and state.free + VIOLATORS + PADDING <= size // 2:
-                members, part = choose(block, state, variable(VIOLATORS), np.bool_(True))
+                members, part = choose(block, state, variable(VIOLATORS), carry)
                 inner = open_square(recipe, _taken(chosen, members), spare_room)
                 tol = max(tol, REDUCTION * state.violation)
             else:
-                members, part = choose(block, state, len(chosen), np.bool_(True))
+                members, part = choose(block, state, len(chosen), carry)
                 inner, budget = square, min(budget, (FIRST_STEPS + size // 2) << rounds)
             solution.steps[program] += smo(inner, part, state.levels, epsilon, 0.9 * tol, budget)[0]
             moved, changes, _, _ = adopt(block, members, part, everyone, own_roundoff)
