@@ -70,9 +70,8 @@ class Classifier:
 
         sizes = [contests.size for contests in batches]
         jobs = list(zip(batches, monitor.split(sizes), strict=True))
-        solved, places, beta = zip(
-            *threads.spread(lambda job: train(*job), jobs, sizes), strict=True
-        )
+        results = threads.spread(lambda job: train(*job), jobs, sizes)
+        solved, places, beta = zip(*results, strict=True)
         optimum = Optimum(np.concatenate(places), np.concatenate(beta), bounds)
         fit = assemble(sample, centre, Machines.joined(solved), self.tol, None, optimum)
         if sample.fits > 1 and self.classes > 2:
@@ -82,7 +81,7 @@ class Classifier:
     def _bounds(self, sample: Sample, weights: Floats) -> Floats:
         if self.nu is not None:
             return weights
-        if math.inf > self.C:
+        if math.isfinite(self.C):
             return self.C * weights
         largest = float(np.abs(sample.gram().diagonal()[weights > 0]).max())
         return np.full(len(weights), HARD_CEILING / (largest or 1.0))

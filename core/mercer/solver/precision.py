@@ -6,18 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from mercer.arrays import Floats, Indices, Mask
+from mercer.arrays import Floats, Mask
 from mercer.gram.base import KEEP_FROM_COST, Gram
 from mercer.gram.stored import KeptGram
-from mercer.jit import compiled
 from mercer.monitor import Monitor
+from mercer.solver.confirmation import confirm
 from mercer.solver.decomposition import WHOLE, Decomposition
-from mercer.solver.problem import Problem, Solution, Stalled, Variables, variables_between
+from mercer.solver.problem import Problem, Solution, Stalled
 from mercer.solver.small import solve_small
-from mercer.solver.working_set import record, survey
 from mercer.threads import serial_blas
 
-NEAR = 0.4  # Of the bound on round-off, which the true errors seldom reach half of.
 FLOAT32_EPS = float(np.finfo(np.float32).eps)
 
 
@@ -54,25 +52,24 @@ def solve(
     gram, roundoff = grams.fast if rough else grams.exact
     monitor.check()
     solve_small(problem, gram, roundoff, tols, solution)
-    if left := np.flatnonzero(~_settled(problem, solution, gram, grams, tols)).tolist():
-        with serial_blas():
-            for program, part in zip(
-                left, monitor.split(problem.sizes[left].tolist()), strict=True
-            ):
-                own = problem.part(program), solution.part(problem, program)
-                if not _decompose(*own, grams, rough, tols[program : program + 1], part):
-                    raise _stall(solution, program, tols[program])
+    left = np.flatnonzero(~_settled(problem, solution, gram, grams, tols)).tolist()
+    for program, part in zip(left, monitor.split(problem.sizes[left].tolist()), strict=True):
+        own = problem.part(program), solution.part(problem, program)
+        if not _decompose(*own, grams, rough, tols[program : program + 1], part):
+            raise _stall(solution, program, tols[program])
     monitor.report(1.0)
     return solution
 
 
+@serial_blas()
 def _decompose(
     problem: Problem, solution: Solution, grams: Grams, rough: bool, tols: Floats, monitor: Monitor
 ) -> bool:
     """Solve one program, and say whether that worked. The last run starts with no drift."""
-    rough = rough and len(problem.rows) > WHOLE and not 2 * tols[0] < solution.errors[0] < np.inf
-    for attempt in range(not rough, 3):
-        gram, roundoff = grams.exact if attempt else grams.fast
+    is_too_rough = 2 * tols[0] < solution.errors[0] < np.inf
+    starts_rough = rough and len(problem.rows) > WHOLE and not is_too_rough
+    for is_exact in (False, True, True) if starts_rough else (True, True):
+        gram, roundoff = grams.exact if is_exact else grams.fast
         rows = problem.rows
         if gram.cost >= KEEP_FROM_COST and len(rows) > WHOLE:
             distinct, rows = np.unique(rows, return_inverse=True)
@@ -106,53 +103,3 @@ def _settled(
         return settled
     confirm(problem, solution, grams.exact[0], tols, settled)
     return settled & (solution.violations <= tols)
-
-
-def confirm(
-    problem: Problem, solution: Solution, exact: Gram[Any], tols: Floats, settled: Mask
-) -> None:
-    """Recompute in float64 the gradient of the variables that set each violation.
-
-    They are all that round-off could carry past the tolerance, and any others near the extremes.
-    That makes the violation exact, and also tests the bound on the error of the rest.
-    """
-    beta, gradient, rows, starts = solution.beta, solution.gradient, problem.rows, problem.starts
-    errors = np.where(settled, solution.errors, 0)
-    margins = np.maximum(NEAR * errors, 2 * errors - np.abs(tols - solution.violations))
-    state = (problem.variables(beta, gradient), starts, problem.epsilon, settled, margins, solution)
-    doubtful, support = _appraise(*state).nonzero()[0], beta.nonzero()[0]
-    true = problem.target[doubtful] - exact.apply_each(
-        rows[support],
-        beta[support],
-        support.searchsorted(starts),
-        rows[doubtful],
-        doubtful.searchsorted(starts),
-    )
-    owners = problem.owners(doubtful)
-    settled[owners[np.abs(true - gradient[doubtful]) > errors[owners]]] = False
-    gradient[doubtful] = true
-    _appraise(*state)
-
-
-@compiled
-def _appraise(
-    variables: Variables,
-    starts: Indices,
-    epsilon: float,
-    wanted: Mask,
-    margins: Floats,
-    solution: Solution,
-) -> Mask:
-    """Record the `wanted` programs' violations, and mark the variables within `margins` of one."""
-    doubtful = np.zeros(len(variables.beta), np.bool_)
-    for program in range(len(wanted)):
-        if wanted[program]:
-            first, margin = starts[program], margins[program]
-            own = variables_between(variables, first, starts[program + 1])
-            state = survey(own, epsilon, solution.levels.shape[1])
-            record(state, solution, program)
-            for k in range(len(own.beta)):
-                top, bottom = state.tops[own.groups[k]], state.bottoms[own.groups[k]]
-                is_highest = state.up[k] >= top - margin > -np.inf
-                doubtful[first + k] = is_highest or state.down[k] <= bottom + margin < np.inf
-    return doubtful

@@ -6,9 +6,9 @@ import numpy as np
 
 from mercer.gram.base import Gram
 from mercer.monitor import Monitor
+from mercer.solver.confirmation import confirm
 from mercer.solver.decomposition import Decomposition
 from mercer.solver.newton import newton
-from mercer.solver.precision import confirm
 from mercer.solver.problem import Problem, Solution
 from mercer.solver.small import solve_small
 from mercer.solver.smo import smo

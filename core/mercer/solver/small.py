@@ -9,7 +9,7 @@ from mercer.arrays import Floats, Indices
 from mercer.gram.base import Gram
 from mercer.gram.formula import PADDING
 from mercer.gram.square import Recipe, open_square, subtract_product
-from mercer.jit import compiled, variable
+from mercer.jit import compiled
 from mercer.solver.problem import SAFETY, Problem, Solution, Variables, variables_between
 from mercer.solver.smo import smo
 from mercer.solver.working_set import adopt, choose, padded_copy, record, survey
@@ -60,19 +60,18 @@ def _solve_each(
         square, everyone = open_square(recipe, chosen, room), np.arange(len(chosen))
         subtract_product(square, everyone, block.beta, block.gradient)
 
-        carry = bool(variable(1))
         # The first round takes every variable. If it is slow to end, later ones take only a few.
         for rounds in range(MOST_ROUNDS + 1):
             state, tol = survey(block, epsilon, solution.levels.shape[1]), tols[program]
             budget = MOST_STEPS - solution.steps[program]
             if state.violation <= 0.95 * tol or rounds == MOST_ROUNDS or budget <= 0:
                 break
-            if rounds and state.free + VIOLATORS + PADDING <= size // 2:
-                members, part = choose(block, state, variable(VIOLATORS), carry)
+            shrinks = rounds > 0 and state.free + VIOLATORS + PADDING <= size // 2
+            members, part = choose(block, state, VIOLATORS if shrinks else len(chosen), shrinks)
+            if shrinks:
                 inner = open_square(recipe, _taken(chosen, members), spare_room)
                 tol = max(tol, REDUCTION * state.violation)
             else:
-                members, part = choose(block, state, len(chosen), carry)
                 inner, budget = square, min(budget, (FIRST_STEPS + size // 2) << rounds)
             solution.steps[program] += smo(inner, part, state.levels, epsilon, 0.9 * tol, budget)[0]
             moved, changes, _, _ = adopt(block, members, part, everyone, own_roundoff)
