@@ -42,6 +42,7 @@ class Binding:
         """The kernel on these rows, unless that many columns of its matrix are past a limit."""
         cells, subject = len(self.rows) * columns, "The kernel matrix"
         require_within("max_matrix_cells", cells, subject, "Send fewer rows")
+        require_within("max_memory_bytes", 8 * cells, subject, "Send fewer rows")
         gram = self.kernel.gram(self.rows)
         work = cells * int(gram.cost or self.rows.vectors.size / len(self.rows))
         require_within("max_matrix_work", work, subject, "Send fewer rows")
