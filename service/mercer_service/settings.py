@@ -1,12 +1,22 @@
 """The service's settings, each an environment variable such as `MERCER_DATA_DIR`."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from mercer.limits import GIB, limits
+
+LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
 
 class Settings(BaseSettings):
@@ -62,7 +72,7 @@ class Settings(BaseSettings):
     shutdown_seconds: NonNegativeInt = Field(
         5, description="How long requests in progress may go on once the server is told to stop."
     )
-    log_level: Literal["debug", "info", "warning", "error"] = Field(
+    log_level: LogLevel = Field(
         "info", description="At `info` every request is logged; at `warning`, only failures."
     )
 

@@ -55,13 +55,31 @@ def test_shutdown_tells_a_waiting_client_that_its_job_goes_on(start_server):
     assert waiting.result().headers["retry-after"]
 
 
-@pytest.mark.parametrize("setting", ["MERCER_MAX_ROWS", "MERCER_DATABASE_URL"])
-def test_a_wrong_setting_is_one_line_that_names_it(tmp_path, setting):
-    env = {"MERCER_DATA_DIR": str(tmp_path), setting: "nonsense"}
+def failure_to_start(data_dir, **settings):
+    env = {"MERCER_DATA_DIR": str(data_dir), "MERCER_LOG_LEVEL": "WARNING", **settings}
     command = [MERCER, "serve", "--port", "0"]
-
     run = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
-
     assert run.returncode != 0
-    assert setting in run.stderr
-    assert len(run.stderr.splitlines()) == 1
+    (line,) = run.stderr.splitlines()
+    return line
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [
+        ("MERCER_MAX_ROWS", "secret"),
+        ("MERCER_DATABASE_URL", "secret"),
+        ("MERCER_DATABASE_URL", "postgresql://mercer:secret/mercer"),
+    ],
+)
+def test_a_wrong_setting_is_one_line_that_names_it_and_not_its_value(tmp_path, setting, value):
+    line = failure_to_start(tmp_path, **{setting: value})
+
+    assert setting in line
+    assert "secret" not in line
+
+
+def test_a_damaged_catalogue_is_one_line_that_names_it(tmp_path):
+    (tmp_path / "catalogue.sqlite").write_bytes(b"Not a database." * 100)
+
+    assert "catalogue.sqlite" in failure_to_start(tmp_path)

@@ -4,15 +4,21 @@ import logging
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.exc import DBAPIError, InterfaceError, InternalError, OperationalError
+from sqlalchemy.exc import (
+    ArgumentError,
+    DBAPIError,
+    InterfaceError,
+    InternalError,
+    OperationalError,
+)
 
 from mercer.errors import MercerError
-from mercer_service.errors import Conflict, DiskFull, Unavailable
+from mercer_service.errors import Conflict, Damaged, DiskFull, Unavailable
 from mercer_service.store import schema
 
 log = logging.getLogger(__name__)
@@ -31,7 +37,7 @@ class Database:
 
     def __init__(self, url: str | None, default_file: Path) -> None:
         self._engine = _engine(
-            sa.make_url(url) if url else sa.URL.create("sqlite", database=str(default_file))
+            _parsed(url) if url else sa.URL.create("sqlite", database=str(default_file))
         )
         # SQLite's own lock is waited for by sleeping, so this process's writers queue here.
         self._turn = threading.Lock()
@@ -70,6 +76,19 @@ class Database:
         self._engine.dispose()
 
 
+def _parsed(text: str) -> sa.URL:
+    # The parser's own message may quote the password.
+    with suppress(ArgumentError, ValueError):
+        url = sa.make_url(text.strip())
+        if url.get_backend_name() in {"postgres", "postgresql", "sqlite"}:
+            return url
+    raise Unavailable(
+        "unknown_database",
+        "MERCER_DATABASE_URL must be like postgresql://user:password@host:5432/database, with "
+        "any @, / or : in the password percent-encoded. Leave it unset for SQLite.",
+    )
+
+
 def _engine(url: sa.URL) -> sa.Engine:
     if url.get_backend_name() == "sqlite":
         engine = sa.create_engine(
@@ -77,10 +96,6 @@ def _engine(url: sa.URL) -> sa.Engine:
         )
         sa.event.listen(engine, "connect", _prepare_sqlite)
         return engine
-    if url.get_backend_name() not in {"postgres", "postgresql"}:
-        raise Unavailable(
-            "unknown_database", "MERCER_DATABASE_URL must start with postgresql:// or sqlite://."
-        )
     try:
         engine = sa.create_engine(
             url.set(drivername="postgresql+psycopg"),
@@ -142,6 +157,14 @@ def _explained() -> Iterator[None]:
         yield
     except (OperationalError, InterfaceError, InternalError, sa.exc.TimeoutError) as error:
         raise _explain(error.orig if isinstance(error, DBAPIError) else error) from error
+    except DBAPIError as error:
+        if getattr(error.orig, "sqlite_errorname", None) not in {"SQLITE_CORRUPT", "SQLITE_NOTADB"}:
+            raise
+        raise Damaged(
+            "catalogue_damaged",
+            "The catalogue, catalogue.sqlite in MERCER_DATA_DIR, is damaged. Restore it from a "
+            "backup. The model files are left as they are.",
+        ) from error
 
 
 def _explain(cause: BaseException | None) -> MercerError:
