@@ -107,6 +107,6 @@ class Support(_Record):
     indices: list[int] = Field(description="The support vectors, as positions in the rows sent.")
     dual_coefficients: list[list[float]] = Field(description="A row for each output.")
     intercepts: list[float]
-    pairs: list[tuple[Label, Label]] | None = _omissible(
+    pairs: list[tuple[Label, ...]] | None = _omissible(
         "The two classes that each output decides between. It is positive for the second."
     )

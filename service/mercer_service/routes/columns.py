@@ -5,8 +5,10 @@ from typing import Annotated
 import numpy as np
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
+from scipy.sparse import csr_array
 
 from mercer.card import Label
+from mercer.limits import limits
 from mercer.tables import as_table
 from mercer_service.routes import examples
 from mercer_service.routes.context import service_of
@@ -39,8 +41,11 @@ async def columns(body: Annotated[ColumnsRequest, examples.COLUMNS], request: Re
 
 def _columns(body: ColumnsRequest) -> Response:
     table = as_table(body.data("X"))
-    names = table.names[:_PREVIEW_COLUMNS]
     first = table.take(np.arange(min(len(table), _PREVIEW_ROWS)))
+    shown = min(_PREVIEW_COLUMNS, limits().max_columns)
+    if isinstance(first.matrix, csr_array):  # It may have more columns than can be named.
+        first = as_table(first.matrix[:, :shown].toarray())
+    names = first.names[:shown]
     cells = [first.column(name).tolist() for name in names]
     return json_response(
         {

@@ -104,7 +104,7 @@ async def set_alias(
     return json_response({"name": name, "alias": alias, "version": version.version})
 
 
-@router.delete("/models/{name}/aliases/{alias}", status_code=204)
+@router.delete("/models/{name}/aliases/{alias}", status_code=204, response_class=Response)
 def delete_alias(request: Request, name: Name, alias: Alias) -> None:
     service_of(request).store.delete_alias(name, alias)
 
@@ -142,7 +142,7 @@ def get_model(request: Request, ref: Reference) -> Response:
     return json_response(card_fields(service_of(request).store.describe(ref)))
 
 
-@router.delete("/models/{ref}", status_code=204)
+@router.delete("/models/{ref}", status_code=204, response_class=Response)
 def delete_model(
     request: Request,
     ref: Reference,
@@ -150,10 +150,11 @@ def delete_model(
         bool,
         Query(
             alias="all",
+            default_factory=bool,  # Swagger UI would send a stated default, and not the example.
             description="With a bare name: delete every version and alias.",
             openapi_examples={"true": {"value": True}},
         ),
-    ] = False,
+    ],
 ) -> None:
     """Delete a version that no alias points to, or a whole model."""
     service_of(request).store.delete(ref, all_versions)
