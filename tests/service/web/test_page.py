@@ -36,6 +36,16 @@ def test_the_key_is_asked_for_once_and_never_shown(visit, start_server):
     expect(page.get_by_text("No models yet")).to_be_visible()
 
 
+def test_a_chart_made_while_its_view_is_hidden_fits_a_phone(visit, server):
+    page = visit(server, "/#data", PHONE)
+    page.route("**/train", lambda sent: (page.evaluate("location.hash = ''"), sent.continue_()))
+    train_on(page, WINE, "cultivar", "page-hidden", tune=True)
+    expect(page.locator("#trained-card .plot")).to_be_attached()
+    page.get_by_role("link", name="Your data").click()
+    expect(page.locator("#trained-card .heatmaplayer image")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
 def test_every_view_fits_a_phone(visit, server):
     page = visit(server, "/", PHONE)
     width = "document.documentElement.scrollWidth"

@@ -44,11 +44,13 @@ def test_a_file_becomes_a_tuned_model_and_downloaded_predictions(page, server):
     assert [row["prediction"] for row in rows] == NEW_WINE_CULTIVARS
 
 
-def test_a_regression_shows_a_residual_for_each_row(page, tmp_path):
+def test_each_regression_shows_a_residual_for_each_row(page, tmp_path):
     diabetes = load_diabetes(as_frame=True).frame
     diabetes.to_parquet(tmp_path / "diabetes.parquet")
-    train_on(page, tmp_path / "diabetes.parquet", "target", "page-diabetes")
-    expect(page.locator("#trained-card .scatterlayer .point")).to_have_count(len(diabetes))
+    for version in (1, 2):  # The first waits for the plotting script, and the second does not.
+        train_on(page, tmp_path / "diabetes.parquet", "target", "page-diabetes")
+        expect(page.locator("#trained-card .title")).to_have_text(f"page-diabetes@{version}")
+        expect(page.locator("#trained-card .scatterlayer .point")).to_have_count(len(diabetes))
 
 
 def test_an_unticked_column_is_left_out(page, server):

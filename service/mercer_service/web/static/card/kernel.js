@@ -4,8 +4,6 @@ import { number } from "../shared/format.js";
 
 const SYMBOLS = { gamma: "γ", sigma: "σ", epsilon: "ε", nu: "ν", alpha: "α" };
 
-export const symbol = (name) => SYMBOLS[name] ?? name;
-
 export function describeValue(value) {
   if (typeof value === "number") return number(value);
   if (Array.isArray(value)) return `[${value.map(describeValue).join(", ")}]`;
@@ -15,7 +13,7 @@ export function describeValue(value) {
 export const describeParameters = (parameters) =>
   Object.entries(parameters)
     .filter(([, value]) => value !== null)
-    .map(([name, value]) => `${symbol(name)}\u00a0=\u00a0${describeValue(value)}`)
+    .map(([name, value]) => `${SYMBOLS[name] ?? name}\u00a0=\u00a0${describeValue(value)}`)
     .join(", ");
 
 export function describeKernel({ type, ...parameters }) {

@@ -3,8 +3,9 @@
 import { element, fill, notice } from "../shared/dom.js";
 import { onThemeChange, theme } from "../shared/theme.js";
 
-const CONFIG = { displayModeBar: false, responsive: true };
-const drawings = new Map();
+const descriptions = new WeakMap();
+// A chart is made before it joins the page, and its view may be hidden. So it waits for a size.
+const sizes = new ResizeObserver((entries) => entries.forEach(({ target }) => draw(target)));
 let loading = null;
 
 function loadPlotly() {
@@ -26,23 +27,21 @@ function loadPlotly() {
  */
 export function plot(label, describe) {
   const node = element("div", { className: "plot", role: "img", ariaLabel: label });
-  drawings.set(node, describe);
-  loadPlotly().then(
-    () => draw(node),
-    (error) => fill(node, notice("error", error.message)),
-  );
+  descriptions.set(node, describe);
+  sizes.observe(node);
   return node;
 }
 
-function draw(node) {
-  // Plotly's resize listener would keep alive the charts that have left the page.
-  for (const removed of [...drawings.keys()].filter((other) => !other.isConnected)) {
-    Plotly.purge(removed);
-    drawings.delete(removed);
+async function draw(node) {
+  try {
+    await loadPlotly();
+  } catch (error) {
+    return fill(node, notice("error", error.message));
   }
-  if (!drawings.has(node)) return;
+  if (!node.isConnected) sizes.unobserve(node);
+  if (!node.clientWidth) return;
   const colours = theme();
-  const { traces, x, y, ...rest } = drawings.get(node)(colours);
+  const { traces, x, y, ...rest } = descriptions.get(node)(colours);
   const axis = ({ title, ...options }) => ({
     title: { text: title, standoff: 8 },
     automargin: true,
@@ -53,6 +52,8 @@ function draw(node) {
     ...options,
   });
   const layout = {
+    width: node.clientWidth,
+    height: node.clientHeight,
     xaxis: axis(x),
     yaxis: axis(y),
     margin: { l: 8, r: 8, t: 4, b: 8 },
@@ -62,7 +63,7 @@ function draw(node) {
     showlegend: false,
     ...rest,
   };
-  Plotly.react(node, traces, layout, CONFIG);
+  Plotly.react(node, traces, layout, { displayModeBar: false });
 }
 
-onThemeChange(() => globalThis.Plotly && [...drawings.keys()].forEach(draw));
+onThemeChange(() => document.querySelectorAll(".plot").forEach(draw));

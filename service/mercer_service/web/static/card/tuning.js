@@ -1,6 +1,6 @@
 // A search's scores as a heat map over the two parameters that took the most values.
 
-import { describeValue, symbol } from "./kernel.js";
+import { describeValue } from "./kernel.js";
 import { METRICS } from "./metrics.js";
 import { plot } from "./plot.js";
 
@@ -95,7 +95,7 @@ function shades(hex, isLoss) {
 }
 
 const layoutOf = ({ name, values }) => ({
-  title: symbol(name),
+  title: name,
   tickvals: [...values.keys()],
   ticktext: values.map((value) => (value === null ? "–" : describeValue(value))),
   ticks: "",

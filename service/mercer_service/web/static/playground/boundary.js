@@ -1,7 +1,7 @@
 // The main picture: points, decision boundary, margins and support vectors.
 
 import { byId } from "../shared/dom.js";
-import { drawPoint, heatImage, picture, strokeSegments } from "./canvas.js";
+import { drawPoint, heatImage, picture, segment, strokeSegments } from "./canvas.js";
 import { contour } from "./contours.js";
 
 const EXTENT = 1.4;
@@ -35,21 +35,8 @@ export const showBoundary = picture(canvas, (surface, { points, scores, support 
   }
   if (canvas.matches(":focus-visible")) {
     const [x, y] = place({ x: cursor[0], y: cursor[1] });
-    strokeSegments(
-      context,
-      [
-        [
-          [x - 10, y],
-          [x + 10, y],
-        ],
-        [
-          [x, y - 10],
-          [x, y + 10],
-        ],
-      ],
-      colours.ink,
-      2,
-    );
+    const cross = [segment(x - 10, y, x + 10, y), segment(x, y - 10, x, y + 10)];
+    strokeSegments(context, cross, colours.ink, 2);
   }
 });
 

@@ -39,6 +39,11 @@ export function strokeSegments(context, segments, colour, lineWidth = 1) {
   Object.assign(context, { strokeStyle: colour, lineWidth }).stroke();
 }
 
+export const segment = (x0, y0, x1, y1) => [
+  [x0, y0],
+  [x1, y1],
+];
+
 /** The classes differ in shape as well as in colour. */
 export function drawPoint({ context, colours }, [x, y], label, radius) {
   context.beginPath();

@@ -2,10 +2,13 @@
 
 import { byId } from "../shared/dom.js";
 import { count, number } from "../shared/format.js";
-import { heatImage, picture, strokeSegments } from "./canvas.js";
+import { heatImage, picture, segment, strokeSegments } from "./canvas.js";
 
 const DECADES = 8;
 const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+
+const powerOfTen = (power) =>
+  `10${String(power).replace(/./g, (digit) => SUPERSCRIPTS[digit] ?? "⁻")}`;
 
 const showMatrix = picture(byId("gram"), ({ context, width, colours }, matrix) => {
   const largest = matrix.reduce((most, value) => Math.max(most, Math.abs(value)), Number.MIN_VALUE);
@@ -30,25 +33,13 @@ const showSpectrum = picture(byId("spectrum"), ({ context, width, height, colour
   const axis = verdict.is_psd ? height - 1 : height / 2;
   const lengthOf = (value) =>
     (axis - margin) * Math.max(0, 1 + (Math.log10(Math.abs(value)) - top) / DECADES);
+  const rule = (y, colour) => strokeSegments(context, [segment(left, y, width, y)], colour);
 
   Object.assign(context, { fillStyle: colours.muted, textBaseline: "middle" });
   for (let power = top; power > top - DECADES; power -= verdict.is_psd ? 2 : 4) {
     const y = axis - lengthOf(10 ** power);
-    strokeSegments(
-      context,
-      [
-        [
-          [left, y],
-          [width, y],
-        ],
-      ],
-      colours.line,
-    );
-    context.fillText(
-      `10${power < 0 ? "⁻" : ""}${[...String(Math.abs(power))].map((digit) => SUPERSCRIPTS[digit]).join("")}`,
-      0,
-      y,
-    );
+    rule(y, colours.line);
+    context.fillText(powerOfTen(power), 0, y);
   }
   const step = (width - left) / eigenvalues.length;
   eigenvalues.forEach((value, index) => {
@@ -60,16 +51,7 @@ const showSpectrum = picture(byId("spectrum"), ({ context, width, height, colour
       -Math.sign(value) * lengthOf(value),
     );
   });
-  strokeSegments(
-    context,
-    [
-      [
-        [left, axis],
-        [width, axis],
-      ],
-    ],
-    colours.muted,
-  );
+  rule(axis, colours.muted);
 });
 
 /** Takes the matrix's cells and the answer of `/gram/psd`, or null when there are no points. */
