@@ -16,11 +16,10 @@ app = typer.Typer(
 )
 app.command()(local.serve)
 app.command()(local.key)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
-    remote.train
-)
+app.command(context_settings={"ignore_unknown_options": True})(remote.train)
 app.command()(remote.predict)
 app.command()(remote.models)
+app.command()(local.version)
 
 
 def main() -> None:

@@ -4,8 +4,9 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import httpx
 from typer import TyperException
@@ -59,7 +60,10 @@ class Client:
         }
         data = {name: value for name, value in fields.items() if name not in paths}
         with ExitStack() as stack:
-            files = {name: stack.enter_context(table.open("rb")) for name, table in paths.items()}
+            files = {
+                name: (table.name, stack.enter_context(_open(table)))
+                for name, table in paths.items()
+            }
             return self.request("POST", path, data=data, files=files, headers={"Accept": accept})
 
     def get_all(self, path: str, field: str) -> list[Json]:
@@ -88,6 +92,11 @@ class Client:
         except httpx.InvalidURL as error:
             raise TyperException(f"{self._url} is not an address. Check --url.") from error
         return existing_key(load_settings()) if is_loopback(host) else None
+
+
+def _open(path: Path) -> BinaryIO:
+    """A pipe is read at once, because an upload starts with its length."""
+    return path.open("rb") if path.is_file() else BytesIO(path.read_bytes())
 
 
 def as_json(response: httpx.Response) -> Json:

@@ -1,6 +1,8 @@
 """Command-line options as form fields. The server alone judges their names and values."""
 
 import json
+import os
+from pathlib import Path
 
 import typer
 
@@ -14,6 +16,16 @@ def declared(**options: object) -> Fields:
         for name, value in options.items()
         if value
     }
+
+
+def take_file(arguments: list[str]) -> tuple[Path, list[str]]:
+    """The first argument that names a file, even after a flag such as `--tune`, and the others."""
+    for place, argument in enumerate(arguments):
+        # `Path.exists` raises on a value that is too long for a name, as JSON can be.
+        if os.path.exists(argument) and not Path(argument).is_dir():  # noqa: PTH110
+            return Path(argument), arguments[:place] + arguments[place + 1 :]
+    words = ", ".join(repr(word) for word in arguments if not word.startswith("--"))
+    raise typer.BadParameter(f"found no file among: {words or 'the options'}.", param_hint="FILE")
 
 
 def forwarded(arguments: list[str]) -> Fields:

@@ -18,6 +18,13 @@ def serve(
     server.serve(host, port, workers)
 
 
+def version() -> None:
+    """Print the installed version."""
+    from importlib import metadata
+
+    typer.echo(metadata.version("mercer"))
+
+
 def key() -> None:
     """Print the API key, from MERCER_API_KEY or the data folder."""
     from mercer_service.keys import ensure_key

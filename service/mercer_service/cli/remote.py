@@ -7,20 +7,16 @@ from urllib.parse import quote
 
 import typer
 
-from mercer_service.cli.fields import declared, forwarded
+from mercer_service.cli.fields import declared, forwarded, take_file
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
 Url = Annotated[str, typer.Option(envvar="MERCER_URL", help="The server.")]
-File = Annotated[
-    Path, typer.Argument(exists=True, dir_okay=False, metavar="FILE", help="The table of rows.")
-]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the server's answer as JSON.")]
 
 
 def train(
-    context: typer.Context,
-    file: File,
+    arguments: Annotated[list[str], typer.Argument(metavar="FILE", help="The table of rows.")],
     target: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column that holds the labels.")
     ] = None,
@@ -39,7 +35,7 @@ def train(
 ) -> None:
     """Train a model on FILE and print its card. Ctrl-C cancels the job.
 
-    Every other field of POST /train is an option too, written after FILE:
+    Every other field of POST /train is an option too:
 
     \b
       --kernel poly --C 10 --cv 5 --class-weight balanced --probability
@@ -48,8 +44,9 @@ def train(
     """
     from mercer_service.cli import client, display, training
 
+    file, options = take_file(arguments)
     fields = declared(target=target, name=name, ignore=ignore, features=features)
-    answer = training.train(client.Client(url), file, fields | forwarded(context.args))
+    answer = training.train(client.Client(url), file, fields | forwarded(options))
     display.warnings(answer.get("warnings", []))
     is_stored_model = "version" in answer and "task" in answer
     (display.card if is_stored_model and not as_json else display.json)(answer)
@@ -57,7 +54,9 @@ def train(
 
 def predict(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="name, name@3 or name@alias.")],
-    file: File,
+    file: Annotated[
+        Path, typer.Argument(exists=True, dir_okay=False, metavar="FILE", help="The table of rows.")
+    ],
     keep: Annotated[
         list[str] | None,
         typer.Option(metavar="COLUMN", help="A column to copy to the output. May be repeated."),

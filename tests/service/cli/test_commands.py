@@ -72,6 +72,24 @@ def test_any_field_of_train_is_an_option(mercer):
     assert (card["probability"], card["n_features"]) == (True, 11)
 
 
+def test_options_may_come_before_the_file(mercer):
+    options = ["--kernel", '{"type": "linear"' + " " * 300 + "}", "--probability"]
+    card = json.loads(mercer("train", *options, WINE, "--target", "cultivar", "--json").stdout)
+    assert (card["kernel"]["type"], card["probability"]) == ("linear", True)
+
+
+def test_rows_can_come_from_a_pipe(mercer, env):
+    mercer(*TRAIN_WINE, "--name", "cli-piped")
+    command = [MERCER, "predict", "cli-piped", "/dev/stdin", "--format", "csv"]
+    lines = subprocess.check_output(command, env=env, input=NEW_WINE.read_text(), text=True)
+    assert lines.split() == ["prediction", *NEW_WINE_CULTIVARS]
+
+
+def test_the_version_is_the_servers(mercer, server):
+    served = server.client.get("/openapi.json").json()["info"]["version"]
+    assert mercer("version").stdout == f"{served}\n"
+
+
 def test_labels_can_come_from_a_second_file(mercer, tmp_path):
     labels = write_csv(tmp_path / "y.csv", ["kind"], [[name] for name in NEW_WINE_CULTIVARS])
     card = json.loads(mercer("train", NEW_WINE, "--y", f"@{labels}", "--json").stdout)
