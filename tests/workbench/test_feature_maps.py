@@ -46,6 +46,12 @@ def test_terms_carry_column_names_and_every_factor():
     assert damped == ["exp(−1‖x‖²)", "√2·x₁·exp(−1‖x‖²)"]
 
 
+def test_a_category_has_a_named_term_for_each_level():
+    answer = feature_map("linear", [{"hue": "red", "age": 2}, {"hue": "blue", "age": 3}])
+    first = dict(zip(answer.terms, answer.features[0], strict=True))
+    assert first == {"age": 2, "hue[red]": 1, "hue[blue]": 0}
+
+
 def test_the_linear_map_is_the_identity():
     answer = feature_map("linear", csr_array([[1.0, 0], [0, 4]]))
     assert (answer.features.tolist(), answer.terms) == ([[1, 0], [0, 4]], ["x₁", "x₂"])

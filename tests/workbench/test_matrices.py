@@ -51,6 +51,12 @@ def test_each_part_reads_its_own_columns():
     assert total == pytest.approx(np.exp(-1) + 4 / 7)
 
 
+def test_columns_with_no_names_are_chosen_by_position():
+    parts = [{"type": "linear", "columns": [0, 2]}, {"type": "linear", "columns": [1]}]
+    product = {"type": "product", "kernels": parts}
+    assert kernel_matrix(product, [1, 2, 3], [4, 5, 6]).matrix.tolist() == [[22 * 10]]
+
+
 @pytest.mark.parametrize(
     ("columns", "message"), [(["height"], "names 'height'"), (["note"], "only the text in 'note'")]
 )

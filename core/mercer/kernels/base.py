@@ -14,7 +14,9 @@ from mercer.rows import Rows
 class Kernel(BaseModel, ABC):
     """An inner product k(x, y) = ⟨φ(x), φ(y)⟩, or a function that is used as one."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
 
     type: str
     columns: tuple[str, ...] | None = Field(

@@ -18,17 +18,9 @@ from mercer.errors import InvalidInput
 from mercer.kernels.algebra import Combination, Product, Sum
 from mercer.kernels.base import Kernel
 from mercer.kernels.learnt import STORED, Cluster, LearntKernel, Manifold
+from mercer.kernels.precomputed import Precomputed
 from mercer.kernels.strings import Spectrum, Subsequence
-from mercer.kernels.vector import (
-    Chi2,
-    Cosine,
-    Laplacian,
-    Linear,
-    Polynomial,
-    Precomputed,
-    Rbf,
-    Sigmoid,
-)
+from mercer.kernels.vector import Chi2, Cosine, Laplacian, Linear, Polynomial, Rbf, Sigmoid
 from mercer.limits import require_within
 
 _Classes: TypeAlias = (

@@ -15,22 +15,8 @@ from mercer.gram.choice import vector_gram
 from mercer.gram.linear import LinearGram
 from mercer.gram.vectors import require_width
 from mercer.kernels.base import Kernel
-from mercer.kernels.precomputed import Precomputed
 from mercer.kernels.scales import typical_distance, unit_rows, variance
 from mercer.rows import Rows
-
-__all__ = [
-    "Chi2",
-    "Cosine",
-    "GammaKernel",
-    "Laplacian",
-    "Linear",
-    "Polynomial",
-    "Precomputed",
-    "Rbf",
-    "Sigmoid",
-    "VectorKernel",
-]
 
 Positive = Annotated[float, Field(gt=0, strict=True)]
 Number = Annotated[float, Field(strict=True)]

@@ -4,18 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
 
 from mercer.arrays import Floats
 from mercer.errors import InvalidInput, Notice
 from mercer.gram import feature_maps
 from mercer.gram.base import Gram
 from mercer.gram.matrix import full_matrix
+from mercer.gram.vectors import as_dense
 from mercer.kernels import Kernel, Linear, Polynomial, Rbf, parse_kernel
 from mercer.limits import require_within
 from mercer.rows import Rows
 from mercer.tables import as_table
-from mercer.workbench.matrices import KernelLike, bind
+from mercer.workbench.matrices import Binding, KernelLike, bind
 
 DEFAULT_ORDER = 8
 MAX_ORDER = 100
@@ -48,8 +48,8 @@ def feature_map(kernel: KernelLike, X: object, order: int | None = None) -> Feat
     require_within("max_matrix_work", len(rows) ** 2 * dimension, subject, remedy)
     require_within("max_memory_bytes", 32 * len(rows) * dimension, subject, remedy)
     gram = bound.gram(len(rows))
-    vectors = csr_array(rows.vectors).toarray() if issparse(rows.vectors) else rows.vectors
-    features, terms = feature_maps.expand(series, vectors, _names(rows) if table.named else None)
+    vectors = as_dense(rows.vectors)
+    features, terms = feature_maps.expand(series, vectors, _names(bound) if table.named else None)
     error = _largest_error(gram, rows, features)
     limit = None if order is None else feature_maps.rbf_error_bound(vectors, series.gamma, order)
     return FeatureMap(features, terms, dimension, error, limit, order, bound.kernel, bound.notices)
@@ -76,17 +76,19 @@ def _checked_order(kernel: Kernel, order: int | None) -> int | None:
 def _series(kernel: Kernel, order: int | None) -> feature_maps.Series:
     if isinstance(kernel, Polynomial):
         return feature_maps.polynomial_series(float(kernel.gamma), kernel.coef0, kernel.degree)
-    if isinstance(kernel, Rbf) and kernel.gamma is not None and order is not None:
+    if isinstance(kernel, Rbf) and order is not None:
         return feature_maps.rbf_series(float(kernel.gamma), order)
     return feature_maps.polynomial_series(gamma=1, coef0=0, degree=1)
 
 
-def _names(rows: Rows) -> list[str]:
+def _names(bound: Binding) -> list[str]:
     """A name for each coordinate. A category column has one coordinate for each level."""
-    names = [""] * rows.width
-    for name, span in rows.spans.items():
-        for level, coordinate in enumerate(span):
-            names[coordinate] = name if len(span) == 1 else f"{name}[{level}]"
+    levels = {feature.name: feature.levels for feature in bound.encoder.features}
+    names = [""] * bound.rows.width
+    for name, span in bound.rows.spans.items():
+        names[span.start : span.stop] = [f"{name}[{level}]" for level in levels.get(name, ())] or [
+            name
+        ]
     return names
 
 
