@@ -55,6 +55,15 @@ def test_a_file_with_no_ending_is_told_by_its_content(name):
     assert read_table(FILES[name](frame()), "upload").shape == frame().shape
 
 
+def test_json_is_told_behind_a_byte_order_mark():
+    assert read(b"\xef\xbb\xbf\n" + FILES["t.json"](frame()), "t.txt").shape == frame().shape
+
+
+def test_a_workbook_that_is_named_as_text_is_called_what_it_is():
+    with pytest.raises(UnreadableInput, match="it is an xlsx workbook"):
+        read(FILES["t.xlsx"](frame()), "t.csv")
+
+
 def test_large_json_lines_keep_their_types():
     table = read_table(FILES["t.jsonl"](frame(4000)), "t.jsonl")
     assert learnt(table) == learnt(as_table(frame(4000)))

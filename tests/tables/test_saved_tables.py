@@ -5,7 +5,8 @@ import csv
 import pandas as pd
 import pytest
 
-from mercer.errors import InvalidInput
+import mercer
+from mercer.errors import InvalidInput, UnreadableInput
 from mercer.tables import Encoder, as_table
 from tests.tables.samples import frame, kinds, learnt, read
 
@@ -42,6 +43,8 @@ WAYS = {
         restyled(t, "mass", lambda n: f"{n:,}".replace(",", ".")), sep=";", decimal=","
     ),
     "currency": lambda t: plain(restyled(t, "mass", "${:,}".format)),
+    "currency with a country": lambda t: plain(restyled(t, "mass", "R$ {}".format)),
+    "currency behind": lambda t: plain(restyled(t, "mass", "{} ₽".format)),
     "byte-order mark": lambda t: plain(t).encode("utf-8-sig"),
     "windows-1252": lambda t: plain(t).encode("cp1252"),
     "utf-16": lambda t: plain(t, sep="\t").encode("utf-16"),
@@ -60,6 +63,8 @@ WAYS = {
     "question mark": lambda t: plain(t, na_rep="?"),
     "dash": lambda t: plain(t, na_rep="-"),
     "capital names": lambda t: plain(t.rename(columns=str.upper)),
+    "stray capitals": lambda t: plain(t).replace("New York", "NEW YORK", 1),
+    "stray full stop": lambda t: plain(t).replace("Zürich", "Zürich.", 1),
     "index column": lambda t: t.to_csv(),
     "capital booleans": lambda t: plain(restyled(t, "sold", lambda b: str(b).upper())),
     "yes and no": lambda t: plain(restyled(t, "sold", {True: "yes", False: "no"}.get)),
@@ -109,6 +114,50 @@ def test_one_column_may_have_decimal_commas():
     assert read("y\n1,5\n2,25\n").column("y").tolist() == [1.5, 2.25]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "cities"),
+    [
+        ("cp1251", "Москва Казань Новосибирск"),
+        ("cp1253", "Αθήνα Πάτρα Λάρισα"),
+        ("shift_jis", "東京 大阪 さいたま"),
+        ("gbk", "北京 上海 广州"),
+        ("cp949", "서울 부산 대구"),
+    ],
+)
+def test_a_code_page_of_another_script_is_refused(encoding, cities):
+    table = frame().assign(city=cities.split() * 20)
+    with pytest.raises(UnreadableInput, match=r"not UTF-8.*code page, save it as UTF-8"):
+        read(plain(table).encode(encoding))
+
+
+@pytest.mark.parametrize(
+    "cells", ["Logroño Málaga", "créé été", "£5 £20", "µg/m³ °C", "não situação", "it’s “Århus”"]
+)
+def test_windows_1252_is_read_whatever_its_language(cells):
+    table = read("\n".join(["a,b", *(f"{cell},1" for cell in cells.split())]).encode("cp1252"))
+    assert table.column("a").cells.strings == cells.split()
+
+
+def test_a_guessed_code_page_shows_what_it_made_of_the_labels():
+    labels = read("city\nWrocław\nGdańsk\n".encode("cp1250"))
+    (warning,) = mercer.train([[0], [1]], labels).card.warnings
+    assert warning.code == "assumed_encoding"
+    assert "'Wroc³aw', 'Gdañsk'" in warning.message
+
+
+@pytest.mark.parametrize("rows", [20, 2500])
+@pytest.mark.parametrize("caption", ["Summe", ""])
+def test_a_row_of_totals_is_known_by_its_sums(caption, rows):
+    table = frame(rows)[["city", "size", "mass"]]
+    with pytest.raises(InvalidInput, match=f"row {rows + 1:,}, holds totals"):
+        read(plain(table) + f"{caption},,{table.mass.sum()}\n")
+
+
+@pytest.mark.parametrize("values", [[2**n for n in range(20)], [0] * 20 + [1, 1], [1] * 20 + [99]])
+def test_a_large_last_value_is_no_total(values):
+    assert len(read(plain(pd.DataFrame({"a": values, "b": 1})))) == len(values)
+
+
 def test_valid_utf8_is_never_taken_for_another_encoding():
     assert read("a,b\nЖ1Ж#1,1\nЖ#ЖЖЖ,1\nЖcc1Y,1\n").column("a").tolist()[0] == "Ж1Ж#1"
 
@@ -126,6 +175,8 @@ def test_valid_utf8_is_never_taken_for_another_encoding():
         ("a,b\n1,2\ninf,3\n", "row 2 of column 'a'.*infinite"),
         ('a,b,c\n1,"x,2\n2,y,3\n3,z",4\n', "opens on line 2 and closes on line 4"),
         ("a,b\n" + "".join(f"{n}.5 cm,1\n" for n in range(20)), "unit"),
+        ("a,b\n" + "".join(f"{n} km/h,1\n" for n in range(20)), "unit"),
+        ("a,b\n" + "".join(f"{n} months,1\n" for n in range(20)), "unit"),
         ("\n\n", "empty"),
     ],
 )

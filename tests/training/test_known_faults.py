@@ -56,6 +56,11 @@ def test_calibration_names_the_class_with_too_few_rows():
         train(column(0, 1, 10), [0, 0, 1], kernel=rbf(4), probability=True)
 
 
+def test_calibration_is_refused_where_it_could_come_out_backwards():
+    with refused("too_few_rows", "has 2"):
+        train(column(0, 1, 2, 3), [0, 0, 1, 1], kernel=rbf(4), probability=True)
+
+
 def test_probability_rises_with_the_score_on_the_fewest_rows_allowed():
     X, y = column(*range(10)), [0] * 5 + [1] * 5
     answer = train(X, y, kernel=rbf(0.2), probability=True).answer(X, scores=True)
@@ -131,6 +136,16 @@ def test_a_precomputed_query_needs_a_column_for_each_training_row():
     model = train(np.exp(-cdist(X, X)), [0, 0, 1, 1], kernel="precomputed")
     with pytest.raises(InvalidInput, match="4"):
         model.predict([[1.0, 0.5, 0.1]])
+
+
+def test_columns_are_matched_by_name():
+    model = train([{"a": 0, "b": 9}, {"a": 9, "b": 0}], [0, 1])
+    assert model.predict([{"b": 0, "a": 9}]).tolist() == [1]
+
+
+def test_a_short_json_row_is_named():
+    with refused("ragged_rows", "row 2"):
+        train([[1, 2, 3], [4]], [0, 1])
 
 
 def test_saving_loses_no_digit(tmp_path):

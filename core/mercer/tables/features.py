@@ -15,6 +15,7 @@ from mercer.errors import InvalidInput, Notice
 from mercer.tables.column import Cells, Column
 from mercer.tables.dates import is_ambiguous_date, parse_date, shown_day_first
 from mercer.tables.numerals import Mark
+from mercer.tables.respelling import respell
 from mercer.tables.spelling import ANSWERS, NUMBER_GAPS, Scalar, listing, loosen, quote, spell
 
 Kind: TypeAlias = Literal[
@@ -65,6 +66,8 @@ class Feature:
         spellings, codes = column.cells.categories
         counts = np.bincount(codes, weights, len(spellings)).tolist()
         present = {level: count for level, count in zip(spellings, counts, strict=True) if count}
+        for rarer, usual in respell(self.name, present)[0].items():
+            present[usual] += present.pop(rarer)
         levels = tuple(sorted(present))
         fill = "" if "" in present else max(levels, key=present.__getitem__)
         return replace(self, levels=levels, fill=fill)

@@ -11,7 +11,8 @@ from mercer.errors import InvalidInput, Notice
 from mercer.tables.column import Cells, Column, Numbers
 from mercer.tables.dates import is_date, shown_day_first
 from mercer.tables.features import LEFT_OUT, TRUTHS, Feature, Kind
-from mercer.tables.numerals import is_code, is_number
+from mercer.tables.numerals import have_a_unit, is_code, is_number
+from mercer.tables.respelling import respell
 from mercer.tables.spelling import ANSWERS, NUMBER_GAPS, listing, quote
 from mercer.tables.table import Table
 
@@ -25,7 +26,6 @@ _FEW = 12
 
 _SAMPLE = 500
 _IDENTIFIER_NAME = re.compile(r"(?i:^(unnamed: 0|index|row ?names?)$|(^|[\s_.-])id$)|[a-z]I[dD]$")
-_QUANTITY = re.compile(r"[+-]?\d[\d.,]* ?([^\W\d]{1,5}|°\w?)")
 _LEFT_OUT_REASONS = {
     "identifier": "they look like identifiers: nearly every row has a value of its own",
     "free_text": "they hold free text, which only a string kernel reads (give `spectrum` those "
@@ -75,8 +75,16 @@ def _feature(column: Column, notices: list[Notice]) -> Feature:
         return _number_feature(cells)
     if _holds(values, is_date, cells, notices):
         return Feature(cells.name, "date", day_first=shown_day_first(cells.strings))
-    _refuse_units(values, cells)
-    return Feature(cells.name, _word_kind(counts) if len(spellings) > 1 else "constant")
+    if have_a_unit(values):
+        raise InvalidInput(
+            "bad_cell",
+            f"Column {quote(cells.name)} holds numbers with a unit, such as "
+            f"{listing(values, 2)} Remove the unit, or `ignore` the column.",
+        )
+    kind = _word_kind(counts) if len(spellings) > 1 else "constant"
+    if kind == "category":
+        notices += respell(cells.name, counts)[1]
+    return Feature(cells.name, kind)
 
 
 def _number_feature(column: Column) -> Feature:
@@ -115,18 +123,6 @@ def _holds(values: Counts, test: Callable[[str], bool], cells: Cells, notes: lis
         )
         notes.append(Notice(code="mixed_column", message=message))
     return False
-
-
-def _refuse_units(values: Counts, cells: Cells) -> None:
-    """Measurements such as "5.1 cm" would otherwise pass for categories or identifiers."""
-    if len(values) <= _FEW or not all(map(_QUANTITY.fullmatch, values)):
-        return
-    if len({text.lstrip("+-0123456789., ") for text in values}) <= 2:
-        raise InvalidInput(
-            "bad_cell",
-            f"Column {quote(cells.name)} holds numbers with a unit, such as "
-            f"{listing(values, 2)} Remove the unit, or `ignore` the column.",
-        )
 
 
 def _word_kind(counts: Counts) -> Kind:

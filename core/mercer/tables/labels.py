@@ -11,11 +11,12 @@ from typing import Any, Literal
 import numpy as np
 
 from mercer.arrays import Array, Floats, Indices, Mask
-from mercer.errors import InvalidInput
+from mercer.errors import InvalidInput, Notice
 from mercer.limits import require_within
 from mercer.tables.column import Cells, Column, Numbers
 from mercer.tables.features import UNSEEN, Feature
-from mercer.tables.numerals import is_code, is_number
+from mercer.tables.numerals import have_a_unit, is_code, is_number
+from mercer.tables.respelling import respell
 from mercer.tables.spelling import EXACT_INTEGERS, NUMBER_GAPS, Scalar, quote, spell, tidy
 
 MISSING = -1
@@ -32,8 +33,17 @@ class Labels:
     def __len__(self) -> int:
         return len(self.column)
 
-    def take(self, indices: Indices) -> Labels:
-        return Labels(self.column.take(indices))
+    def respelt(self) -> tuple[Labels, list[Notice]]:
+        """These classes, with each that was typed in several ways given its commonest spelling."""
+        classes, codes = self._distinct
+        if not all(isinstance(label, str) for label in classes):
+            return self, []
+        counts = np.bincount(codes[codes != MISSING], minlength=len(classes)).tolist()
+        usual, notices = respell(self.column.name, dict(zip(classes, counts, strict=True)))
+        if not usual:
+            return self, notices
+        levels = [None, *(usual.get(label, label) for label in classes)]
+        return Labels(Cells(self.column.name, None, levels, codes - MISSING)), notices
 
     @cached_property
     def missing(self) -> Mask:
@@ -74,6 +84,13 @@ class Labels:
                 "no_labels", f"Column {quote(self.column.name)} holds no label. Fill it in."
             )
         if isinstance(self.column, Cells) and not self._is_numeric(self.column):
+            texts = list(map(str, self._distinct[0]))
+            if len(texts) > _MOST_CLASSES and have_a_unit(texts):
+                raise InvalidInput(
+                    "ambiguous_task",
+                    f"Column {quote(self.column.name)} holds numbers with a unit, such as "
+                    f"{quote(texts[0])}. Remove the unit, or set `task` to classification.",
+                )
             return "classification"
         numbers = self.numbers()
         values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Literal, TypeAlias
 
 from mercer.tables.spelling import BOOLEANS, NUMBER_GAPS
@@ -14,7 +14,12 @@ Mark: TypeAlias = Literal[".", ","]
 MARKS: tuple[Mark, ...] = (".", ",")
 
 _SIGNS = str.maketrans("−–’", "--'")
-_DRESSED = re.compile(r"(\()?([+-]?)[$€£¥₹]? ?([+-]?[\d.,][\d.,' eE+-]*?) ?([$€£¥₹%]?)(?(1)\))")
+_CURRENCY = r"[A-Z]{0,2}\$|[£¥\u20a0-\u20bf]"
+_DRESSED = re.compile(
+    rf"(\()?([+-]?)(?:{_CURRENCY})? ?([+-]?[\d.,][\d.,' eE+-]*?) ?(%|{_CURRENCY})?(?(1)\))"
+)
+_QUANTITY = re.compile(r"[+-]?\d(?:[\d.,]*\d)? ?((?:[^\W\d_]|°)[\w/]{0,9})")
+_FEW_QUANTITIES = 12
 _LONGEST = 400  # The largest float, written out in full.
 
 
@@ -37,8 +42,10 @@ def parse_number(text: str, mark: Mark) -> float | None:
     """The number in stripped `text`: NaN for a gap, and None for anything else."""
     if _GRAMMARS[mark].fullmatch(text):
         return _convert(text, mark)
-    if (word := _WORDS.get(text.lower())) is not None or len(text) > _LONGEST or text[0].isalpha():
+    if (word := _WORDS.get(text.lower())) is not None or len(text) > _LONGEST:
         return word
+    if text[0].isalpha() and "$" not in text:
+        return None
     text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
     dressed = _DRESSED.fullmatch(f"-{text[:-1]}" if text.endswith("-") else text)
     if not dressed or not _GRAMMARS[mark].fullmatch(bare := dressed[2] + dressed[3]):
@@ -85,6 +92,13 @@ def shown_mark(texts: Iterable[str], enough: int = 9) -> Mark | None:
                 if len(votes) == enough:
                     break
     return max(MARKS, key=votes.count) if votes else None
+
+
+def have_a_unit(texts: Collection[str]) -> bool:
+    """Whether these are measurements such as "5.1 cm", too many to be meant as categories."""
+    if len(texts) <= _FEW_QUANTITIES or not all(map(_QUANTITY.fullmatch, texts)):
+        return False
+    return len({_QUANTITY.sub(r"\1", text) for text in texts}) <= 2
 
 
 def is_code(text: str) -> bool:

@@ -41,8 +41,9 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Text without the differences that people do not mean: letter case, spaces or underscores."""
-    return _WORD_BREAKS.sub(" ", tidy(text)).casefold()
+    """Text without what people do not mean: case, width, underscores or a closing full stop."""
+    plain = unicodedata.normalize("NFKC", text).strip()
+    return _WORD_BREAKS.sub(" ", plain.rstrip(".\0") or plain).casefold()
 
 
 def loosen(text: str) -> str:

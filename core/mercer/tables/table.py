@@ -89,7 +89,8 @@ class Table:
         )
         if len(self) == 1 and not self.named and self.first_row and name in self.first_row:
             known = "It has a header, but no rows below it."
-        raise InvalidInput("unknown_column", f"{field} has no column {quote(name)}. {known}")
+        role = "" if field == "X" else f" for `{field}`"
+        raise InvalidInput("unknown_column", f"X has no column {quote(name)}{role}. {known}")
 
     def column(self, name: str, field: str = "X") -> Column:
         return self.column_at(self.find(name, field))
@@ -108,13 +109,13 @@ class Table:
 
     def select(self, names: Iterable[str], field: str = "X") -> Table:
         """The table with only these columns, in its own order."""
-        return self._with_columns(sorted({self.find(name, field) for name in names}), field)
+        return self._with_columns(sorted({self.find(name, field) for name in names}))
 
     def drop(self, names: Iterable[str], field: str = "X") -> Table:
         dropped = {self.find(name, field) for name in names}
         if not dropped:
             return self
-        return self._with_columns([at for at in range(self.width) if at not in dropped], field)
+        return self._with_columns([at for at in range(self.width) if at not in dropped])
 
     def take(self, indices: Indices) -> Table:
         """The rows at `indices`."""
@@ -142,10 +143,10 @@ class Table:
         columns = [column.cells.below(first, str(at)) for at, (column, first) in cells]
         return table_of(columns, named=False, notices=self.notices)
 
-    def _with_columns(self, kept: list[int], field: str) -> Table:
+    def _with_columns(self, kept: list[int]) -> Table:
         if not kept:
             raise InvalidInput(
-                "no_features", f"{field} has no column left to learn from. Send or keep more."
+                "no_features", "X has no column left to learn from. Send or keep more."
             )
         if self.index_base is not None:
             raise InvalidInput(

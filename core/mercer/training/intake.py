@@ -34,7 +34,7 @@ def gather(
         scale=options.scale,
         groups=None if options.groups is None else table.column(options.groups, "groups").groups(),
     )
-    notices: list[Notice] = []
+    notices = list(y.notices) if isinstance(y, Table) else []
     if labels is None:
         return dataset, notices
     if labels.missing.any():
@@ -128,6 +128,8 @@ def _with_classes(
     dataset: Dataset, labels: Labels, options: TrainOptions, notices: list[Notice]
 ) -> Dataset:
     """A class whose rows all have weight 0 is no class of the model, as if they were not sent."""
+    labels, respellings = labels.respelt()
+    notices += respellings
     classes, codes = labels.classes, np.maximum(labels.codes, 0)
     class_weight = options.class_weight
     factors = _factors(class_weight, classes) if isinstance(class_weight, dict) else class_weight

@@ -1,13 +1,16 @@
 """Tables from files. A format's module, and the library behind it, loads on first use."""
 
+import codecs
 import re
+from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePath
 from typing import Literal, TypeAlias, get_args
 
 from mercer.errors import UnsupportedFormat
 from mercer.limits import require_within
-from mercer.tables.formats.unpacking import GZIP_MAGIC, gunzip, to_utf8
+from mercer.tables.formats.decoding import to_utf8
+from mercer.tables.formats.unpacking import GZIP_MAGIC, gunzip, unreadable
 from mercer.tables.spelling import quote
 from mercer.tables.table import Table
 
@@ -35,11 +38,12 @@ def read_table(content: bytes, filename: str | None = None, format: str | None =
         content = gunzip(content)
     ending = PurePath((filename or "").lower().removesuffix(".gz")).suffix[1:]
     chosen = _named_format(format) if format else _ENDINGS.get(ending) or _guess(content, ending)
-    if chosen not in _MAGIC:
-        content = to_utf8(content)
+    if chosen != "xlsx" and content.startswith(_MAGIC["xlsx"]):
+        raise unreadable(chosen, "it is an xlsx workbook or another zip archive")
+    content, notices = (content, []) if chosen in _MAGIC else to_utf8(content)
     module = import_module(f"{__name__}.{_MODULES.get(chosen, chosen)}")
     table: Table = getattr(module, f"read_{chosen}")(content)
-    return table
+    return replace(table, notices=(*notices, *table.notices)) if notices else table
 
 
 def _named_format(format: str) -> str:
@@ -50,12 +54,13 @@ def _named_format(format: str) -> str:
 
 def _guess(content: bytes, ending: str) -> str:
     """The format of a file whose name does not say. LIBSVM files go by any name."""
-    if _LIBSVM_START.match(content[:4096]):
+    start = content[:4096].removeprefix(codecs.BOM_UTF8).lstrip()
+    if _LIBSVM_START.match(start):
         return "libsvm"
     if ending not in _VAGUE_ENDINGS:
         raise _unsupported(f"A file that ends in {quote('.' + ending)}")
     for name, magic in (*_MAGIC.items(), ("json", b"["), ("json", b"{")):
-        if content.startswith(magic):
+        if start.startswith(magic):
             return name
     return "csv"
 

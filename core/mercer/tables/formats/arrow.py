@@ -71,7 +71,9 @@ def to_floats(array: pa.ChunkedArray) -> Floats:
 def _to_numpy(array: pa.ChunkedArray, null: float = np.nan) -> Array:
     """Read from the buffers, because Arrow's own conversion first imports pandas."""
     kind = "f" if pa.types.is_floating(array.type) else str(array.type)[0]
-    values = np.empty(len(array), dtype=f"{kind}{array.type.byte_width}")
+    width = array.type.byte_width
+    # Arrow's pool has pages at hand that the parser has just freed, and new ones cost more.
+    values = np.frombuffer(pa.allocate_buffer(len(array) * width), f"{kind}{width}")
     start = 0
     for chunk in filter(len, array.chunks):
         validity, data = chunk.buffers()

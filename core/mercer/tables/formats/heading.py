@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TypeAlias
 
-from mercer.errors import InvalidInput, Notice
+from mercer.errors import Notice
 from mercer.tables.column import Cells, Column
 from mercer.tables.dates import is_date
+from mercer.tables.formats.totals import refuse_totals
 from mercer.tables.numerals import is_number, parse_number
 from mercer.tables.spelling import NUMBER_GAPS, quote, spell
 from mercer.tables.table import Table, header_of, require_size, table_of
@@ -19,7 +20,6 @@ HEAD_ROWS = 40
 """How many rows are looked at."""
 
 _BODY_ROWS = 12
-_TOTALS = {"total", "totals", "grand total", "total:"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Heading:
             named, named=self.is_header, first_row=cells, notices=(*self.notices, *notices)
         )
         require_size(*table.shape, "The file")
-        _refuse_totals(table)
+        refuse_totals(table)
         return table.with_header_as_row() if _names_recur(table) else table
 
     def _is_margin(self, column: Column) -> bool:
@@ -183,17 +183,3 @@ def _names_recur(table: Table) -> bool:
         and not _has_values(column.strings[:_BODY_ROWS])
         for column in table.columns()
     )
-
-
-def _refuse_totals(table: Table) -> None:
-    """A spreadsheet's last row of sums would be learnt as one enormous sample."""
-    if len(table) < 3 or table.width < 2:
-        return
-    first = table.column_at(0)
-    if not isinstance(first, Cells):
-        return
-    last = first.codes[-1]
-    if str(first.levels[last]).lower() in _TOTALS and (first.codes == last).sum() == 1:
-        raise InvalidInput(
-            "totals_row", f"The last row, row {len(table):,}, holds totals. Remove it."
-        )

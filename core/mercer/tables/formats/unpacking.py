@@ -1,6 +1,5 @@
-"""What comes before parsing: inflating, decoding and counting lines."""
+"""What comes before parsing: inflating, and counting lines."""
 
-import codecs
 import gzip
 import io
 import zlib
@@ -14,8 +13,6 @@ GZIP_MAGIC = b"\x1f\x8b"
 
 _CHUNK = 2**20
 _DEFLATE_RATIO = 1032  # The most that deflate can achieve.
-# In order of preference. Given every code page, a few accents in a table are mostly misread.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def unreadable(form: str, reason: object, remedy: str = "") -> UnreadableInput:
@@ -38,21 +35,6 @@ def gunzip(content: bytes) -> bytes:
     except (OSError, EOFError, zlib.error) as error:
         raise unreadable("gzip", error, "Compress it again") from error
     return inflated.getvalue()
-
-
-def to_utf8(content: bytes) -> bytes:
-    """Text as UTF-8 with no byte-order mark, and a line feed where it had only returns."""
-    from charset_normalizer import from_bytes
-
-    readings = from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
-    )
-    text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
-    if text is None:
-        raise unreadable("text", "it is not UTF-8, UTF-16 or Windows-1252", "Save it as UTF-8")
-    encoded = content if text.encoding == "utf_8" else str(text).encode()
-    encoded = encoded.removeprefix(codecs.BOM_UTF8)
-    return encoded if b"\n" in encoded else encoded.replace(b"\r", b"\n") + b"\n"
 
 
 def require_few_lines(content: bytes, spare: int = 0, shortest: int = 1) -> None:
