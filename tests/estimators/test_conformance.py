@@ -113,6 +113,13 @@ def test_fitted_attributes_are_absent_until_a_fit():
     assert not hasattr(clone(model).set_params(kernel="rbf").fit(SCALED, y), "coef_")
 
 
+def test_a_kernel_parameter_is_refused_only_by_a_kernel_that_reads_it():
+    assert SVC(kernel="linear", gamma=0, degree=0).fit(SCALED, y).score(SCALED, y) == 1
+    for name, value in [("gamma", 0), ("degree", 0), ("degree", 1001)]:
+        with pytest.raises(ValueError, match=f"^`kernel.{name}`: Input should be"):
+            SVC(kernel="poly", **{name: value}).fit(SCALED, y)
+
+
 def test_probabilities_need_a_calibrated_fit():
     model = SVC().fit(SCALED, y).set_params(probability=True)
     with pytest.raises(NotFittedError, match="probability=False"):

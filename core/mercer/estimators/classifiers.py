@@ -168,11 +168,8 @@ class SVC(_Classifier):
     ) -> None:
         self.C, self.tol = C, tol
         self.kernel, self.degree, self.gamma, self.coef0 = kernel, degree, gamma, coef0
-        self.class_weight, self.probability, self.random_state = (
-            class_weight,
-            probability,
-            random_state,
-        )
+        self.class_weight = class_weight
+        self.probability, self.random_state = probability, random_state
         self.decision_function_shape, self.break_ties = decision_function_shape, break_ties
         self.shrinking, self.cache_size = shrinking, cache_size
         self.verbose, self.max_iter = verbose, max_iter
@@ -202,11 +199,8 @@ class NuSVC(_Classifier):
     ) -> None:
         self.nu, self.tol = nu, tol
         self.kernel, self.degree, self.gamma, self.coef0 = kernel, degree, gamma, coef0
-        self.class_weight, self.probability, self.random_state = (
-            class_weight,
-            probability,
-            random_state,
-        )
+        self.class_weight = class_weight
+        self.probability, self.random_state = probability, random_state
         self.decision_function_shape, self.break_ties = decision_function_shape, break_ties
         self.shrinking, self.cache_size = shrinking, cache_size
         self.verbose, self.max_iter = verbose, max_iter

@@ -3,23 +3,23 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, Field, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from mercer.errors import InvalidInput
-from mercer.kernels import Kernel, Linear, Polynomial, Precomputed, Rbf, Sigmoid
+from mercer.kernels import KERNEL_TYPES, Kernel, parse_kernel
 from mercer.options import Nu, Penalty
 
 KernelChoice: TypeAlias = (
     Literal["linear", "poly", "rbf", "sigmoid", "precomputed"] | Callable[[Any, Any], Any]
 )
-Gamma: TypeAlias = Annotated[float, Field(gt=0, allow_inf_nan=False)] | Literal["scale", "auto"]
+Gamma: TypeAlias = Annotated[float, Field(ge=0, allow_inf_nan=False)] | Literal["scale", "auto"]
 
 
 class Parameters(BaseModel, frozen=True, allow_inf_nan=False):
     """Those that have an effect. The defaults stand for what an estimator does not have."""
 
     kernel: KernelChoice
-    degree: PositiveInt
+    degree: NonNegativeInt
     gamma: Gamma
     coef0: float
     tol: float = Field(gt=0)
@@ -48,18 +48,11 @@ class Parameters(BaseModel, frozen=True, allow_inf_nan=False):
 
     def kernel_for(self, width: int) -> Kernel:
         """The kernel on rows of `width` features. A function's values arrive precomputed."""
-        gamma: float | Literal["scale"] = 1 / width if self.gamma == "auto" else self.gamma
-        match self.kernel:
-            case "linear":
-                return Linear()
-            case "poly":
-                return Polynomial(gamma=gamma, coef0=self.coef0, degree=self.degree)
-            case "rbf":
-                return Rbf(gamma=gamma)
-            case "sigmoid":
-                return Sigmoid(gamma=gamma, coef0=self.coef0)
-            case _:
-                return Precomputed()
+        name = "precomputed" if callable(self.kernel) else self.kernel
+        gamma = 1 / width if self.gamma == "auto" else self.gamma
+        given = {"type": name, "gamma": gamma, "degree": self.degree, "coef0": self.coef0}
+        taken = given.keys() & KERNEL_TYPES[name].model_fields
+        return parse_kernel({field: given[field] for field in taken})
 
 
 class ClassifierParameters(Parameters, frozen=True):
