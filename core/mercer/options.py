@@ -24,10 +24,10 @@ from pydantic_core import PydanticCustomError
 from mercer.errors import InvalidInput, MercerError
 from mercer.kernels import AnyKernel
 from mercer.limits import require_within
+from mercer.tables import Scale as Scale
 
 Task: TypeAlias = Literal["classification", "regression", "outlier", "embedding"]
 Method: TypeAlias = Literal["svm", "ridge"]
-Scale: TypeAlias = Literal["standard", "minmax", "none"]
 MetricName: TypeAlias = Literal[
     "accuracy", "balanced_accuracy", "f1", "roc_auc", "log_loss", "rmse", "mae", "r2"
 ]

@@ -16,7 +16,7 @@ from mercer.errors import Cancelled, InvalidInput, LimitExceeded
 from mercer.learners.approximate import Approximate
 from mercer.learners.pca import KernelPCA
 from mercer.learners.ridge import Ridge
-from mercer.learners.svm import Classifier, OutlierDetector, Regressor
+from mercer.learners.svm import Classifier, Regressor
 from mercer.learners.voting import class_scores
 from mercer.monitor import Monitor
 from mercer.rows import Rows
@@ -234,14 +234,6 @@ def test_progress_is_reported_and_the_fit_can_be_stopped(learner):
     assert 0 < min(seen) < 1
     with pytest.raises(InvalidInput, match="time limit"):
         fit(Approximate(learner, 30), X, y, monitor=Monitor(time_limit=0))
-
-
-@pytest.mark.parametrize(
-    "learner", [Classifier(2, nu=0.5), Classifier(2, C=math.inf), OutlierDetector(0.1)]
-)
-def test_forms_with_no_approximation_are_refused(learner):
-    with pytest.raises(InvalidInput, match="`approximate` needs a finite `C`"):
-        Approximate(learner)
 
 
 def test_too_many_landmarks_are_refused_before_any_work():

@@ -52,6 +52,8 @@ def test_an_option_with_no_effect_is_refused_by_name(options, culprit):
         ({"tune": True, "metric": "r2"}, "metric"),
         ({"tune": True, "metric": "log_loss"}, "probability"),
         ({"approximate": True, "nu": 0.5}, "approximate"),
+        ({"approximate": True, "C": "inf"}, "approximate"),
+        ({"approximate": True, "task": "outlier"}, "approximate"),
         ({"features": ["0"], "ignore": ["0"]}, "features"),
         ({"target": "0"}, "target"),
     ],

@@ -9,10 +9,10 @@ from mercer.arrays import Array, Floats, Indices, Mask
 from mercer.card import Label
 from mercer.errors import Notice
 from mercer.kernels import Kernel, Precomputed, Rbf, Spectrum, text_columns
-from mercer.options import Scale, Task
+from mercer.options import Task
 from mercer.rows import Rows
 from mercer.selection.metrics import mean_and_deviation
-from mercer.tables import Encoder, Table
+from mercer.tables import Encoder, Scale, Table
 
 
 class Encoding(NamedTuple):

@@ -11,6 +11,7 @@ from mercer.selection import metrics
 from mercer.selection.decisions import Decisions
 from mercer.selection.targets import unlabelled_notice
 from mercer.tables import Labels
+from mercer.tables.spelling import listing
 
 _OUTLIER_CLASSES = np.array([-1, 1])
 
@@ -57,7 +58,7 @@ def _evaluate_classes(
         )
     if unknown:
         require_within("max_classes", len(unknown), "The labels that the model lacks")
-        named = ", ".join(map(repr, unknown[:20]))
+        named = listing(unknown, 20)
         message = f"The model lacks these classes, so their rows count as errors: {named}."
         warnings = [*warnings, Notice(code="unknown_class", message=message)]
 

@@ -13,6 +13,7 @@ from mercer.selection.calibration import require_rows
 from mercer.selection.dataset import Dataset
 from mercer.selection.targets import find_labels, unlabelled_notice
 from mercer.tables import Labels, Table, as_column, as_table, as_weights
+from mercer.tables.spelling import listing
 
 _LARGEST_WEIGHT = 1e100
 _LARGEST_TARGET = 1e300
@@ -135,16 +136,15 @@ def _with_classes(
     factors = _factors(class_weight, classes) if isinstance(class_weight, dict) else class_weight
     weighted = np.bincount(codes, dataset.weights, len(classes)) > 0
     if not weighted.all():
-        message = (
-            f"All the rows of {_some(classes[~weighted])} have weight 0, so none is predicted."
-        )
+        dropped = listing(classes[~weighted].tolist(), 20)
+        message = f"All the rows of {dropped} have weight 0, so none is predicted."
         notices.append(Notice(code="class_without_weight", message=message))
         classes, codes = classes[weighted], np.maximum(weighted.cumsum() - 1, 0)[codes]
         factors = factors[weighted] if isinstance(factors, np.ndarray) else factors
     if len(classes) < 2:
         raise InvalidInput(
             "one_class",
-            f"Every row is of class {_some(classes)}, and classification needs two. "
+            f"Every row is of class {listing(classes.tolist())}, and classification needs two. "
             "Send rows of another class, or set `task` to `outlier`.",
         )
     if options.probability:
@@ -162,12 +162,9 @@ def _factors(class_weight: Mapping[str, float], classes: Array) -> Floats:
         if not 0 <= code < len(classes):
             raise InvalidInput(
                 "unknown_class",
-                f"`class_weight` names {name!r}, which is not a class. Use {_some(classes)}.",
+                f"`class_weight` names {name!r}, which is not a class. "
+                f"Use {listing(classes.tolist(), 20)}.",
             )
         factors[code] = weight
     _require_summable(factors, "`class_weight`", _LARGEST_WEIGHT)
     return factors
-
-
-def _some(classes: Array, most: int = 20) -> str:
-    return ", ".join(map(repr, classes[:most].tolist())) + (", …" if len(classes) > most else "")

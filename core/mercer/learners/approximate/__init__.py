@@ -1,5 +1,5 @@
 """Learning from more rows than an exact fit can take, in the span of a few landmarks."""
 
-from mercer.learners.approximate.learner import DEFAULT_LANDMARKS, Approximate
+from mercer.learners.approximate.learner import Approximate
 
-__all__ = ["DEFAULT_LANDMARKS", "Approximate"]
+__all__ = ["Approximate"]

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from joblib import cpu_count
 
 from mercer import threads
 from mercer.arrays import Floats, Indices, Precision
@@ -127,7 +126,7 @@ class Features:
 
     def _keeping_pays(self) -> bool:
         # Fits that run side by side, as folds and class pairs do, share the budget.
-        budget = limits().kernel_cache_bytes * threads.available() // int(cpu_count())
+        budget = limits().kernel_cache_bytes * threads.available() // threads.cores()
         size = len(self) * len(self.landmarks) * np.dtype(self.precision).itemsize
         return self._gram.cost >= KEEP_FROM_COST and size <= budget
 

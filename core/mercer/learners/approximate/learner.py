@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mercer import threads
 from mercer.arrays import Array, Floats, Indices
-from mercer.errors import InvalidInput
 from mercer.gram.linear import normals
 from mercer.gram.vectors import as_dense
 from mercer.kernels.vector import Linear
@@ -35,23 +33,14 @@ _SQUARES_HELD = 10
 
 @dataclass(frozen=True)
 class Approximate:
-    """`learner`, with its functions confined to the span of a few rows, the landmarks."""
+    """`learner`, with its functions confined to the span of a few rows, the landmarks.
+
+    It is ridge, kernel PCA, or a classifier or regressor with a finite C and no ν.
+    """
 
     learner: Learner
     landmarks: int | None = None
     seed: int = 0
-
-    def __post_init__(self) -> None:
-        match self.learner:
-            case Ridge() | KernelPCA():
-                return
-            case Classifier(nu=None, C=cost) | Regressor(nu=None, C=cost) if math.isfinite(cost):
-                return
-        raise InvalidInput(
-            "invalid_option",
-            "`approximate` needs a finite `C`, and does not work with `nu` or the task `outlier`. "
-            "Leave it out, or change those options.",
-        )
 
     @threads.serial_blas()
     def fit(

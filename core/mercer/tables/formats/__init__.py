@@ -15,11 +15,11 @@ from mercer.tables.spelling import quote
 from mercer.tables.table import Table
 
 Format: TypeAlias = Literal["csv", "tsv", "parquet", "xlsx", "json", "jsonl", "npy", "libsvm"]
-FORMATS: tuple[Format, ...] = get_args(Format)
+_FORMATS: tuple[Format, ...] = get_args(Format)
 
 _MODULES = {"csv": "delimited", "tsv": "delimited", "parquet": "arrow", "jsonl": "json"}
 _MAGIC = {"parquet": b"PAR1", "xlsx": b"PK\x03\x04", "npy": b"\x93NUMPY"}
-_ENDINGS: dict[str, str] = {name: name for name in FORMATS} | {
+_ENDINGS: dict[str, str] = {name: name for name in _FORMATS} | {
     "tab": "tsv",
     "pq": "parquet",
     "xlsm": "xlsx",
@@ -69,5 +69,5 @@ def _unsupported(subject: str) -> UnsupportedFormat:
     return UnsupportedFormat(
         "unsupported_format",
         f"{subject} cannot be read. Set `format`, or the file's ending, to one of: "
-        f"{', '.join(FORMATS)}.",
+        f"{', '.join(_FORMATS)}.",
     )

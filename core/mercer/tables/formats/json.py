@@ -29,7 +29,7 @@ def read_json(content: bytes) -> Table:
 
 
 def read_jsonl(content: bytes) -> Table:
-    require_few_lines(content)
+    require_few_lines(content, shortest=2)
     if len(content) > _LARGE and (table := _typed_records(content)) is not None:
         return table
     if _ONE_LIST_OF_ROWS.match(content):
@@ -58,8 +58,7 @@ def _typed_records(content: bytes) -> Table | None:
         # Arrow would turn dates into timestamps, and a label must stay the text that it was.
         fields = [f.with_type(pa.string()) if pa.types.is_timestamp(f.type) else f for f in schema]
         options = arrow_json.ParseOptions(pa.schema(fields), unexpected_field_behavior="error")
-        reading = arrow_json.ReadOptions(block_size=_LARGE)
-        return from_frame(arrow_json.read_json(pa.BufferReader(content), reading, options))
+        return from_frame(arrow_json.read_json(pa.BufferReader(content), parse_options=options))
     except pa.ArrowException:
         return None
 
