@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
 from benchmarks import datasets
 from benchmarks.arena import Arena, Contender, Watch
@@ -54,7 +54,8 @@ def _tune(watch: Watch, table: str, split: Split, grid: Mapping[str, Any]) -> No
 def _grid_search(
     watch: Watch, side: str, table: str, split: Split, grid: Mapping[str, Any]
 ) -> None:
-    search = GridSearchCV(Svm().estimator(side), grid, cv=_FOLDS, n_jobs=_jobs(side))
+    folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=0)  # The same as Mercer's.
+    search = GridSearchCV(Svm().estimator(side), grid, cv=folds, n_jobs=_jobs(side))
     search.fit(split.X[:100], split.y[:100])  # Starts the worker processes.
     watch.time(table, lambda: search.fit(split.X, split.y))
     watch.score(score(split, search.predict(split.X_test)))
