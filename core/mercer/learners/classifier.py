@@ -75,7 +75,7 @@ class Classifier:
         optimum = Optimum(np.concatenate(places), np.concatenate(beta), bounds)
         fit = assemble(sample, centre, Machines.joined(solved), self.tol, None, optimum)
         if sample.fits > 1 and self.classes > 2:
-            return fit
+            return fit  # Folds and candidates are scored on other rows, and need no vote here.
         return replace(fit, fitted=self._fitted(fit, targets, lost))
 
     def _bounds(self, sample: Sample, weights: Floats) -> Floats:

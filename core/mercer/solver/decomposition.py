@@ -31,6 +31,30 @@ class Parked:
     beta: Floats
 
 
+@dataclass
+class _Progress:
+    """How the violation has fallen over the rounds."""
+
+    first: float = 0.0
+    least: float = math.inf
+    rounds_since_least: int = 0
+    has_stalled: bool = False
+
+    def note(self, violation: float) -> None:
+        self.first = self.first or violation
+        self.rounds_since_least = 0 if violation < self.least else self.rounds_since_least + 1
+        self.least = min(self.least, violation)
+        self.has_stalled |= self.rounds_since_least > PATIENCE
+
+    def look_afresh(self) -> None:
+        """Variables have come back, so the violation may rise with no fault of the rounds."""
+        self.least = math.inf
+
+    def fraction(self, goal: float) -> float:
+        """The share of the work that is done, as the violation tends to fall geometrically."""
+        return 0.95 * math.log(self.first / self.least) / math.log(2 * self.first / goal)
+
+
 class Decomposition:
     """Improves one program's `solution`, on a Gram matrix whose sources `rows` are its own."""
 
@@ -59,26 +83,22 @@ class Decomposition:
 
     def run(self, tol: float, monitor: Monitor) -> None:
         """Go on until the violation is `tol` whatever the round-off, or round-off prevents it."""
-        least, waited, first = math.inf, 0, 0.0
+        progress = _Progress()
         while True:
             state = self._survey()
             goal = max(tol - 2 * self.error, self.error, tol / 2)
-            least, waited = (
-                min(least, state.violation),
-                0 if state.violation < least else waited + 1,
-            )
-            if state.violation <= goal or waited > PATIENCE or self._is_unbounded():
+            progress.note(state.violation)
+            if state.violation <= goal or progress.has_stalled or self._is_unbounded():
                 if not self.parked:
                     return self._record(state)
                 self._unpark()
-                least = math.inf if waited <= PATIENCE else 0.0
+                progress.look_afresh()
                 continue
-            first = first or state.violation
-            monitor.report(0.95 * math.log(first / state.violation) / math.log(2 * first / goal))
+            monitor.report(progress.fraction(goal))
             if state.settled > SHRINK_SHARE * len(self.indices) >= SHRINK_SHARE * SHRINK_FROM:
                 state = self._park(state)
-            moved = self._round(state, goal, monitor)
-            waited += 0 if moved else PATIENCE
+            if not self._round(state, goal, monitor):
+                progress.has_stalled = True
 
     def _round(self, state: Survey, goal: float, monitor: Monitor) -> int:
         """Optimise one working set. Gives the number of variables that moved."""
