@@ -64,6 +64,8 @@ class Observer:
                 raise
             error = _as_mercer_error(failure)
             outcome.code = error.code
+            # These lead back to the request's data in a cycle, which the collector seldom visits.
+            failure.__traceback__ = failure.__context__ = failure.__cause__ = None
             await problem_response(error, scope["path"])(scope, receive, send_with_id)
         finally:
             outcome.route = getattr(scope.get("route"), "path", outcome.route)

@@ -35,13 +35,17 @@ class FormField:
         return self.types == {"array"} and not self.takes_file
 
 
+# It is about to be refused, so a file under a wrong name is not worth decoding.
+_UNKNOWN = FormField(takes_file=True)
+
+
 def form_values(parts: Sequence[Part], model: type[BaseModel]) -> dict[str, Any]:
     """Blank parts are left out, because browsers send them for inputs that nobody filled in."""
     values: dict[str, Any] = {}
     for part in parts:
         if not (part.content or part.filename):
             continue
-        field = _form_fields(model).get(part.name, FormField())
+        field = _form_fields(model).get(part.name, _UNKNOWN)
         value = _value(part, field)
         if field.lists_names:
             values.setdefault(part.name, []).extend(value if isinstance(value, list) else [value])
