@@ -5,10 +5,12 @@ import http.client
 import io
 import json
 import shutil
+import zlib
 from contextlib import closing
 
 import numpy as np
 import openpyxl
+import psutil
 import pytest
 
 from tests.service.harness import Server, eventually, problem
@@ -76,6 +78,10 @@ def padded(size):
     return json.dumps({"kernel": "linear", "X": [1]}).ljust(size).encode()
 
 
+def encoded(encoding, content):
+    return "/kernel", {"content": content, "headers": {"Content-Encoding": encoding}}
+
+
 def taylor_map(terms):
     fields = {"kernel": "rbf", "X": rows(2), "order": terms - 1}
     return "/kernel/feature-map", {"json": fields}
@@ -84,13 +90,8 @@ def taylor_map(terms):
 REQUESTS = [
     ("max_body_bytes", lambda n: ("/kernel", {"content": padded(n)})),
     ("max_body_bytes", lambda n: ("/kernel", {"content": iter([padded(n)])})),
-    (
-        "max_body_bytes",
-        lambda n: (
-            "/kernel",
-            {"content": gzip.compress(padded(n)), "headers": {"Content-Encoding": "gzip"}},
-        ),
-    ),
+    ("max_body_bytes", lambda n: encoded("gzip", gzip.compress(padded(n)))),
+    ("max_body_bytes", lambda n: encoded("deflate", zlib.compress(padded(n)))),
     (
         "max_body_bytes",
         lambda n: ("/columns", {"files": {"X": ("a.json.gz", gzip.compress(b"[[1]]".ljust(n)))}}),
@@ -194,3 +195,18 @@ def test_uploads_share_a_budget_that_is_freed_when_they_end(roomy):
     assert problem(busy, 503)["code"] == "server_busy"
     assert busy.headers["retry-after"]
     eventually(lambda: post().is_success)
+
+
+@pytest.mark.parametrize("field", ["gram", "misspelt"])
+def test_refused_uploads_do_not_pile_up_in_memory(roomy, field):
+    part = npy_part(np.ones((2**12, 1280)))
+    process = psutil.Process(roomy.process.pid)
+
+    def memory_after(requests):
+        for _ in range(requests):
+            problem(roomy.client.post("/gram/psd", files={field: part}), 422)
+        return process.memory_info().rss
+
+    before = memory_after(1)
+
+    assert memory_after(4) < before + 2 * len(part[1])

@@ -12,8 +12,9 @@ from mercer_service.routes.context import PAGE_SIZE, Limit, Offset, Paged, next_
 from mercer_service.routes.models import StoredCard, card_fields
 from mercer_service.wire.answers import json_response
 from mercer_service.wire.problems import Problem
+from mercer_service.wire.route import BodyRoute
 
-router = APIRouter(tags=["Jobs"])
+router = APIRouter(route_class=BodyRoute, tags=["Jobs"])
 
 JobId = Annotated[
     str, examples.in_path(examples.MODEL, "A job's id, or a model's name for its newest job.")

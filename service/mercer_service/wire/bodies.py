@@ -5,6 +5,7 @@ import io
 import math
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import orjson
@@ -13,6 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 
 from mercer.errors import UnreadableInput, UnsupportedFormat
 from mercer.limits import limits, require_within
+from mercer.tables.formats.unpacking import gunzip
 
 Result = TypeVar("Result")
 
@@ -94,20 +96,26 @@ def _require_memory_for(content: bytes, subject: str) -> None:
 
 
 def _inflate(content: bytes, encoding: str) -> bytes:
-    if encoding == "identity":
-        return content
-    if encoding not in ("gzip", "deflate"):
-        raise UnsupportedFormat(
-            "unsupported_encoding", "`Content-Encoding` must be gzip or deflate, or left out."
-        )
-    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # Either kind of header.
-    try:
+    match encoding:
+        case "identity":
+            return content
+        case "gzip":
+            return gunzip(content)
+        case "deflate":
+            return _decompress(content)
+    raise UnsupportedFormat(
+        "unsupported_encoding", "`Content-Encoding` must be gzip or deflate, or left out."
+    )
+
+
+def _decompress(content: bytes) -> bytes:
+    """The stream states no size, so it is inflated only until it passes the limit."""
+    inflater = zlib.decompressobj()
+    with suppress(zlib.error):
         inflated = inflater.decompress(content, limits().max_body_bytes + 1)
-    except zlib.error:
-        inflated = b""
-    require_within("max_body_bytes", len(inflated), "The start of the body")
-    if not inflater.eof or inflater.unused_data:
-        raise UnreadableInput(
-            "invalid_encoding", f"The body is not one whole {encoding} stream. Compress it again."
-        )
-    return inflated
+        require_within("max_body_bytes", len(inflated), "The start of the body")
+        if inflater.eof and not inflater.unused_data:
+            return inflated
+    raise UnreadableInput(
+        "invalid_encoding", "The body is not one whole deflate stream. Compress it again."
+    )

@@ -83,6 +83,9 @@ class InferenceAnswer(BaseModel):
 class InferenceRoute(BodyRoute):
     """The body is JSON whatever its `Content-Type`, and binary tensors may follow it."""
 
+    def check_query(self, request: Request) -> None:
+        """The protocol's clients may add parameters for a gateway on the way."""
+
     async def read(self, request: Request, model: type[Any]) -> Any:
         json_length = header(request, _JSON_LENGTH.lower().encode())
         return await decode_body(request, model.decode, json_length)

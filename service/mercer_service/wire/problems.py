@@ -15,6 +15,8 @@ from mercer_service import errors as service
 
 PROBLEM_JSON = "application/problem+json"
 _FAULTS_SHOWN = 4
+# Users of scikit-learn send these beside `kernel`. Each is listed with a kernel that takes it.
+_KERNEL_PARAMETERS = {"gamma": "rbf", "sigma": "rbf", "degree": "poly", "coef0": "poly"}
 
 
 class Unauthorized(MercerError):
@@ -121,9 +123,13 @@ def _explain(fault: Mapping[str, Any], fields: Collection[str]) -> str:
     if fault["type"] == "missing":
         return f"`{place}` is required."
     if fault["type"] != "extra_forbidden":
-        return f"`{place or 'body'}`: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
+        message = fault["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
+        return f"`{place or 'body'}`: {message.rstrip('.')}."
     if len(steps) > 1:
         return f"`{place}` is not a known field. Leave it out."
+    if "kernel" in fields and (kind := _KERNEL_PARAMETERS.get(place)):
+        example = f'{{"type": "{kind}", "{place}": 2}}'
+        return f"`{place}` is a parameter of the kernel. Send `kernel` as, for example, {example}."
     by_lower_case = {name.lower(): name for name in fields}
     if close := difflib.get_close_matches(place.lower(), by_lower_case, n=1):
         return f"`{place}` is not a known field. Did you mean `{by_lower_case[close[0]]}`?"

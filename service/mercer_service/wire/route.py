@@ -1,4 +1,4 @@
-"""Routes that take one request model, sent as JSON or as a form."""
+"""Routes that take one request model, sent as JSON or as a form, and nothing unknown."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar, get_type_hints
@@ -27,10 +27,13 @@ class BodyRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         model = get_type_hints(self.endpoint).get("body")
-        if model is None:
-            return super().get_route_handler()
+        handle_plainly = super().get_route_handler()
 
         async def handle(request: Request) -> Response:
+            if request.scope["query_string"]:
+                self.check_query(request)
+            if model is None:
+                return await handle_plainly(request)
             body = await self.read(request, model)
             response: Response = await self.endpoint(
                 body=body, request=request, **request.path_params
@@ -38,6 +41,17 @@ class BodyRoute(APIRoute):
             return response
 
         return handle
+
+    def check_query(self, request: Request) -> None:
+        """FastAPI would ignore `version` in `?all=true&version=2`, and delete every version."""
+        known = [parameter.alias for parameter in self.dependant.query_params]
+        if unknown := request.query_params.keys() - known:
+            takes = "its fields in the body" if self.body_field else ", ".join(known) or "none"
+            name = min(unknown)[:60]
+            raise InvalidInput(
+                "unknown_field",
+                f"`{name}` is not a query parameter of this route, which takes {takes}.",
+            )
 
     async def read(self, request: Request, model: type[Model]) -> Model:
         media_type = header(request, b"content-type").partition(";")[0].strip().lower()

@@ -1,6 +1,7 @@
 import codecs
 import gzip
 import json
+import zlib
 
 import numpy as np
 import pytest
@@ -89,6 +90,8 @@ def test_a_file_arrives_whole_across_many_chunks(server):
         (DOT, {"Content-Type": "Application/JSON; charset=utf-8"}),
         (codecs.BOM_UTF8 + DOT, JSON),
         (gzip.compress(DOT), JSON | {"Content-Encoding": "gzip"}),
+        (gzip.compress(DOT[:9]) + gzip.compress(DOT[9:]), JSON | {"Content-Encoding": "gzip"}),
+        (zlib.compress(DOT), JSON | {"Content-Encoding": "deflate"}),
     ],
 )
 def test_json_is_read_as_clients_send_it(server, content, headers):
@@ -109,6 +112,8 @@ def test_json_is_read_as_clients_send_it(server, content, headers):
         (DOT, {"Content-Type": "application/x-www-form-urlencoded"}, 415, "--json"),
         (DOT, {"Content-Encoding": "br"}, 415, "gzip"),
         (gzip.compress(DOT)[:-9], {"Content-Encoding": "gzip"}, 400, "gzip"),
+        (zlib.compress(DOT)[:-5], {"Content-Encoding": "deflate"}, 400, "deflate"),
+        (DOT, {"Content-Encoding": "deflate"}, 400, "deflate"),
         (b"rows", {"Content-Type": "multipart/form-data"}, 400, "boundary"),
         (b"rows", {"Content-Type": "multipart/form-data; boundary=b"}, 400, "boundary"),
     ],
@@ -136,6 +141,7 @@ def test_a_form_that_is_cut_short_trains_nothing(server):
         ({"X": "wine.csv"}, 422, "@"),
         ({"C": ["1", "2"]}, 422, "twice"),
         ({"kernel": "{type: rbf}"}, 400, "`kernel`"),
+        ({"degree": "2"}, 422, '{"type": "poly", "degree": 2}'),
     ],
 )
 def test_a_slip_in_a_form_is_named(server, fields, status, named):
@@ -144,3 +150,22 @@ def test_a_slip_in_a_form_is_named(server, fields, status, named):
     response = server.client.post("/train", data=data, files={"y": npy_part(np.arange(6) > 2)})
 
     assert named in problem(response, status)["detail"]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "named"),
+    [
+        ("DELETE", "/models/{}?all=true&version=2", "`version`"),
+        ("GET", "/models/{}?version=2", "takes none"),
+        ("GET", "/jobs?status=failed", "takes state, limit, offset"),
+        ("POST", "/train?name={}", "body"),
+        ("POST", "/predict?scores=true", "body"),
+    ],
+)
+def test_an_unknown_query_parameter_is_refused_and_changes_nothing(server, method, path, named):
+    name = server.train(**LINE)["name"]
+
+    response = server.client.request(method, path.format(name), json=LINE)
+
+    assert named in problem(response, 422)["detail"]
+    assert server.predict(name, [[0]])["version"] == 1
