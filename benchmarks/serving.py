@@ -19,6 +19,7 @@ import httpx
 import joblib
 import numpy as np
 import pandas as pd
+import psutil
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -41,10 +42,16 @@ def run(options: Options) -> Iterator[Result]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         with closing(Server(folder, {"MERCER_API_KEY": KEY})) as server:
-            server.start()
+            _wait_for_warm_workers(server.start())
             yield from _predictions(server, folder, options)
             yield from _trainings(server, options)
             yield from _matrices(server, options)
+
+
+def _wait_for_warm_workers(server: Server) -> None:
+    """They go on loading after the server is ready, and would take the first case's cores."""
+    workers = psutil.Process(server.process.pid).children
+    eventually(lambda: all(worker.cpu_percent(0.2) < 10 for worker in workers()))
 
 
 def _predictions(server: Server, folder: Path, options: Options) -> Iterator[Result]:
