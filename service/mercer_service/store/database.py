@@ -18,7 +18,7 @@ from sqlalchemy.exc import (
 )
 
 from mercer.errors import MercerError
-from mercer_service.errors import Conflict, Damaged, DiskFull, Unavailable
+from mercer_service.errors import Conflict, DiskFull, Unavailable
 from mercer_service.store import schema
 
 log = logging.getLogger(__name__)
@@ -160,7 +160,7 @@ def _explained() -> Iterator[None]:
     except DBAPIError as error:
         if getattr(error.orig, "sqlite_errorname", None) not in {"SQLITE_CORRUPT", "SQLITE_NOTADB"}:
             raise
-        raise Damaged(
+        raise Unavailable(
             "catalogue_damaged",
             "The catalogue, catalogue.sqlite in MERCER_DATA_DIR, is damaged. Restore it from a "
             "backup. The model files are left as they are.",
