@@ -37,19 +37,9 @@ def requests():
     parts = [{"type": "rbf", "columns": ["size"]}, {"type": "spectrum", "columns": ["note"]}]
     noted = [{"size": size, "note": text} for (size, _), text in zip(X, texts, strict=True)]
     labelled = {"X": X, "y": classes}
-    vector = (
-        "linear",
-        "poly",
-        "rbf",
-        "sigmoid",
-        "laplacian",
-        "chi2",
-        "cosine",
-        "cluster",
-        "manifold",
-    )
+    vector = ["linear", "poly", "rbf", "sigmoid", "laplacian", "chi2", "cosine"]
     return {
-        **{kernel: labelled | {"kernel": kernel} for kernel in vector},
+        **{kernel: labelled | {"kernel": kernel} for kernel in [*vector, "cluster", "manifold"]},
         "precomputed": {"X": (numbers @ numbers.T).tolist(), "y": classes, "kernel": "precomputed"},
         "spectrum": {"X": texts, "y": classes, "kernel": "spectrum"},
         "subsequence": {"X": texts, "y": classes, "kernel": "subsequence"},
@@ -64,14 +54,31 @@ def requests():
     }
 
 
+def sparse_answer(server):
+    """What a model of wide LIBSVM text, whose support vectors stay sparse, says of that text."""
+    text = "".join(f"{row % 2} {row % 2 + 1}:{row / 4} {900 * row}:1\n" for row in range(1, 7))
+    files = {"X": ("rows.libsvm", text)}
+    server.client.post("/train", data={"name": "sparse"}, files=files).raise_for_status()
+    request = {"model": "sparse", "X": text, "scores": True}
+    return {"request": request, "answer": ask(server, **request)}
+
+
+def ask(server, model, X, scores):
+    """The `/predict` answer for JSON rows, or for LIBSVM text."""
+    if not isinstance(X, str):
+        return server.predict(model, X, scores=scores)
+    form = {"data": {"model": model, "scores": scores}, "files": {"X": ("rows.libsvm", X)}}
+    return server.client.post("/predict", **form).raise_for_status().json()
+
+
 def fill(server):
     """Train the models, and leave an alias, a deleted version, a failed job and a queued one."""
-    answers = []
+    answers = [sparse_answer(server)]
     for name, fields in requests().items():
         card = server.train(name=name, **fields)
         scored = card["task"] in {"classification", "outlier"}
         request = {"model": name, "X": fields["X"][::5], "scores": scored}
-        answers.append({"request": request, "answer": server.predict(**request)})
+        answers.append({"request": request, "answer": ask(server, **request)})
     server.train(name="rbf", **blobs())
     server.client.delete("/models/rbf@2").raise_for_status()
     server.client.put("/models/rbf/aliases/live", json={"version": 1}).raise_for_status()
