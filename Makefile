@@ -7,7 +7,7 @@ BENCHMARK := $(RUN) --extra onnx --group benchmark python -m benchmarks
 .PHONY: serve test lint benchmark install
 
 serve: $(UV)
-	$(RUN) mercer serve $(ARGS)
+	$(RUN) --extra onnx mercer serve $(ARGS)
 
 test: $(UV)
 	$(RUN) --all-extras --group test pytest $(ARGS)

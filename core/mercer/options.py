@@ -21,7 +21,8 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
-from mercer.errors import InvalidInput, MercerError
+from mercer.errors import InvalidInput
+from mercer.faults import validation_error
 from mercer.kernels import AnyKernel
 from mercer.limits import require_within
 from mercer.tables import Scale as Scale
@@ -154,11 +155,7 @@ class TrainOptions(_Strict):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            faults = error.errors()
-            if isinstance(cause := faults[0].get("ctx", {}).get("error"), MercerError):
-                raise cause from None
-            places = (f"`{'.'.join(map(str, fault['loc']))}`: {fault['msg']}." for fault in faults)
-            raise InvalidInput("invalid_option", " ".join(places)) from None
+            raise validation_error(error.errors(include_input=False), cls.model_fields) from None
 
     @property
     def axes(self) -> dict[str, list[Any]]:

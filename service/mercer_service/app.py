@@ -15,6 +15,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from mercer import warmup
+from mercer.faults import validation_error
 from mercer_service import logs, web
 from mercer_service.errors import NotFound
 from mercer_service.jobs import Jobs
@@ -25,7 +26,7 @@ from mercer_service.routes import ROUTERS, predict
 from mercer_service.routes.context import Service
 from mercer_service.settings import Settings, load_settings
 from mercer_service.store import Store
-from mercer_service.wire.problems import MethodNotAllowed, validation_error
+from mercer_service.wire.problems import MethodNotAllowed
 
 _DESCRIPTION = """Fast, exact kernel SVMs. Tried in order from `/train`, each example below works.
 

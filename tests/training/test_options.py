@@ -41,7 +41,6 @@ def test_an_option_with_no_effect_is_refused_by_name(options, culprit):
 @pytest.mark.parametrize(
     ("options", "culprit"),
     [
-        ({"gamma": 1}, "gamma"),
         ({"C": 0}, "C"),
         ({"C": float("nan")}, "C"),
         ({"nu": 1.5}, "nu"),
@@ -49,6 +48,21 @@ def test_an_option_with_no_effect_is_refused_by_name(options, culprit):
         ({"tune": {"C": []}}, "tune.C`"),
         ({"tune": "often"}, "tune`"),
         ({"class_weight": {0: -1}}, "class_weight`"),
+    ],
+)
+def test_a_wrong_value_is_refused_by_name(options, culprit):
+    with refused("invalid_field", f"`{culprit}"):
+        mercer.train(*blobs(40), **options)
+
+
+def test_a_kernels_parameter_is_sent_to_the_kernel():
+    with refused("unknown_field", "`gamma` is a parameter of the kernel"):
+        mercer.train(*blobs(40), gamma=1)
+
+
+@pytest.mark.parametrize(
+    ("options", "culprit"),
+    [
         ({"tune": True, "metric": "r2"}, "metric"),
         ({"tune": True, "metric": "log_loss"}, "probability"),
         ({"approximate": True, "nu": 0.5}, "approximate"),

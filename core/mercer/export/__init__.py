@@ -13,7 +13,7 @@ def to_onnx(model: Model) -> bytes:
     if find_spec("onnx") is None:
         raise InvalidInput(
             "onnx_not_installed",
-            "ONNX export needs the `onnx` package. Install `mercer[onnx]`, or export as joblib.",
+            "ONNX export needs Mercer's `onnx` extra. Install that, or export as joblib.",
         )
     from mercer.export.answers import build
 

@@ -16,7 +16,7 @@ from mercer.jit import compiled, compiled_sums, inlined
 from mercer.lanes import count, filled, load, store, store_across, widened
 
 SOURCES_AT_ONCE = 4 * TILE_SOURCES
-SIDE = 8
+SIDE, SIDE_BYTES = 8, 64  # Of the squares in which float64 rows are transposed.
 
 
 class Packing(NamedTuple):
@@ -73,7 +73,7 @@ def _turn(vectors: Floats, rows: Indices, centre: Floats, panel: Floats, lanes: 
     """Write eight rows down a panel, in squares that are transposed in registers."""
     width = len(centre)
     for at in range(0, width - SIDE + 1, SIDE):
-        origin = load(centre, at, filled(centre, 64, 0.0))
+        origin = load(centre, at, filled(centre, SIDE_BYTES, 0.0))
         square = (
             load(vectors, rows[0] * width + at, origin) - origin,
             load(vectors, rows[1] * width + at, origin) - origin,

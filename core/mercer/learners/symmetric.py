@@ -12,6 +12,7 @@ from mercer import threads
 from mercer.arrays import Floats, Indices, Precision
 from mercer.gram.base import TILE_CELLS, tiles
 from mercer.gram.matrix import require_finite
+from mercer.gram.measures import LINE_BYTES
 from mercer.jit import compiled
 from mercer.lanes import count, filled, load, store, total
 from mercer.learners.base import Sample
@@ -114,7 +115,7 @@ def add_strip_products(strip: Floats, lines: Floats, totals: Floats) -> None:
     This reads the strip once, four rows at a time, where BLAS would copy it twice.
     """
     (height, stop), size = strip.shape, lines.shape[1]
-    zeros, start = filled(strip, 64, 0.0), stop - height
+    zeros, start = filled(strip, LINE_BYTES, 0.0), stop - height
     for row in range(0, height, 4):
         for line in range(len(lines)):
             own, a, b, c, d = line * size + start + row, zeros, zeros, zeros, zeros

@@ -26,17 +26,18 @@ def solve_small(
 ) -> None:
     """Advance each small program of `solution`, most of them all the way to their tolerance."""
     sizes, recipe = problem.sizes, gram.recipe
-    small = sizes[sizes <= (SMALL if gram.cost else SMALL_IF_LINEAR)]
+    small = np.flatnonzero(sizes <= (SMALL if gram.cost else SMALL_IF_LINEAR))
     if recipe is not None and len(small):
-        variables = problem.variables(solution.beta, solution.gradient)
-        program = (problem.rows, problem.starts, problem.epsilon, tols)
-        rooms = recipe.room(small.max()), recipe.room(small.max() // 2)
-        _solve_each(variables, *program, recipe, *rooms, roundoff, solution)
+        variables, largest = problem.variables(solution.beta, solution.gradient), sizes[small].max()
+        programs = (small, problem.rows, problem.starts, problem.epsilon, tols)
+        rooms = recipe.room(largest), recipe.room(largest // 2)
+        _solve_each(variables, *programs, recipe, *rooms, roundoff, solution)
 
 
 @compiled
 def _solve_each(
     variables: Variables,
+    programs: Indices,
     rows: Indices,
     starts: Indices,
     epsilon: float,
@@ -47,10 +48,8 @@ def _solve_each(
     roundoff: Floats,
     solution: Solution,
 ) -> None:
-    for program in range(len(tols)):
+    for program in programs:
         first, size = starts[program], starts[program + 1] - starts[program]
-        if (size + PADDING) ** 2 > len(room):  # It is not one of the small ones.
-            continue
         own = variables_between(variables, first, first + size)
         chosen, block = padded_copy(own, np.arange(size + PADDING), size)
         own_roundoff, noise = np.empty(len(chosen)), 0.0

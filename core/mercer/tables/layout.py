@@ -63,7 +63,7 @@ class Layout:
         raise InvalidInput(
             "wrong_width",
             f"{field} has rows of width {table.width:,}, but {self.width:,} columns are "
-            f"expected{names}. Send a list of rows, each with the columns used in training.",
+            f"expected{names}. Send a list of rows, each with those columns.",
         )
 
     def _with_true_header(self, table: Table, features: Sequence[Feature], field: str) -> Table:

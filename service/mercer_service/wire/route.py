@@ -10,10 +10,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from mercer.errors import InvalidInput, UnsupportedFormat
+from mercer.faults import validation_error
 from mercer_service.wire.bodies import decode_body, header, parse_json
 from mercer_service.wire.forms import form_values
 from mercer_service.wire.multipart import Part, read_parts
-from mercer_service.wire.problems import validation_error
 
 Model = TypeVar("Model", bound=BaseModel)
 
