@@ -1,8 +1,10 @@
 """How loops are compiled: cached on disk, and free of the GIL."""
 
+import re
 import sys
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -13,8 +15,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 variable = cast(type[int], np.intp)
 """Wraps a constant argument, for which Numba would otherwise compile the callee once more."""
-
-_stamps: dict[str, int] = {}
 
 
 def compiled(function: Function) -> Function:
@@ -42,19 +42,21 @@ def inlined(function: Function) -> Function:
 
 def _jit(function: Function, **options: Any) -> Function:
     # Numba's cache notices changes to a loop's own file only, and goes by the loop's name.
-    function.__qualname__ += f"_{_stamp(function.__module__, function.__globals__):x}"
+    function.__qualname__ += f"_{_stamp(function.__module__):x}"
     # Division by zero follows NumPy, because Python's check would keep loops from vectorising.
     jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     return cast(Function, jit(function))
 
 
-def _stamp(name: str, members: dict[str, Any]) -> int:
+@cache
+def _stamp(module: str) -> int:
     """A checksum of the modules of this package that a module imports from, and of theirs."""
-    if name not in _stamps:
-        homes = {getattr(member, "__module__", None) or "" for member in members.values()}
-        checksum = 0
-        for home in sorted(home for home in homes - {name} if home.startswith("mercer.")):
-            source = Path(str(sys.modules[home].__file__)).read_bytes()
-            checksum = zlib.crc32(source, checksum ^ _stamps.get(home, 0))
-        _stamps[name] = checksum
-    return _stamps[name]
+    checksum = 0
+    for home in re.findall(r"^from (mercer\.\S+) import", _source(module).decode(), re.MULTILINE):
+        checksum = zlib.crc32(_source(home), checksum ^ _stamp(home))
+    return checksum
+
+
+@cache
+def _source(module: str) -> bytes:
+    return Path(str(sys.modules[module].__file__)).read_bytes()

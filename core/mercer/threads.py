@@ -99,6 +99,22 @@ def spread(
 
 
 @contextmanager
+def holding(lock: Any) -> Iterator[None]:
+    """Hold a lock. While it waits for that, a thread lends its core to the one that has it."""
+    if not lock.acquire(blocking=False):
+        crew = _crew(os.getpid())
+        crew.release()
+        try:
+            lock.acquire()
+        finally:
+            crew.release(-1)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
 def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread. Its own threads spin after each call, on cores that we need."""
     crew = _crew(os.getpid())

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from mercer.errors import InvalidInput
-from mercer.gram.matrix import full_matrix, product
+from mercer.gram.matrix import evaluate, full_matrix
 from mercer.kernels import Chi2, Cosine, Laplacian, Linear, Polynomial, Rbf, Sigmoid
 from mercer.rows import Rows
 
@@ -20,6 +20,10 @@ LAYOUTS = {
     "mostly unused columns": csr_array(random_array((40, 9000), density=0.001, rng=rng)),
 }
 KERNELS = [Linear(), Cosine(), Polynomial(), Sigmoid(), Rbf(), Laplacian(), Chi2()]
+
+
+def product(gram, weights, queries):
+    return evaluate(gram, gram.function(weights), queries)
 
 
 def dense(vectors):
@@ -70,7 +74,12 @@ def test_tanh_keeps_its_relative_accuracy_and_saturates():
     np.testing.assert_allclose(ours, np.tanh(x), rtol=1e-14)
 
 
+def test_chi2_is_right_on_tiny_features():
+    matrix = full_matrix(Chi2(gamma=1e40).gram(Rows(np.array([[1e-40], [3e-40]]))))
+    assert matrix[0, 1] == pytest.approx(np.exp(-1))
+
+
 def test_a_query_that_overflows_is_refused():
     gram = Polynomial(gamma=1.0).gram(Rows(np.ones((2, 2))))
     with pytest.raises(InvalidInput, match="magnitude"):
-        product(gram, np.ones(2), Rows(np.full((1, 2), 1e200)))
+        product(gram, np.ones((2, 1)), Rows(np.full((1, 2), 1e200)))

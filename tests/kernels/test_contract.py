@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 
 import mercer
-from mercer.gram.matrix import full_matrix, product
+from mercer.gram.matrix import evaluate, full_matrix
 from mercer.kernels import KERNEL_TYPES, Precomputed, kernel_from_data, parse_kernel
 from mercer.rows import Rows
 from mercer.workbench import check_psd, kernel_matrix
@@ -117,7 +117,7 @@ class TestEveryKernel:
         assert_close(gram.square(SOME), square[np.ix_(SOME, SOME)], tolerance)
         assert_close(gram.diagonal(), square.diagonal(), tolerance)
         weights = np.random.default_rng(0).normal(size=(len(ROWS), 3))
-        assert_close(product(gram, weights, QUERIES), wide @ weights, tolerance)
+        assert_close(evaluate(gram, gram.function(weights), QUERIES), wide @ weights, tolerance)
         for some in (weights[:5, 0].copy(), weights[:5], csr_array(weights[:5])):
             assert_close(gram.apply(SOME, some, targets), block.T @ some, tolerance)
 

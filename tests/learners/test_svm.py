@@ -158,3 +158,16 @@ def test_a_large_model_predicts_within_a_tenth_of_the_tolerance_in_any_batch():
     together = outputs(fitted, queries)
     np.testing.assert_allclose(together, expected + fitted.intercepts, atol=1e-4)
     np.testing.assert_array_equal(outputs(fitted, queries[600:601]), together[600:601])
+
+
+@pytest.mark.parametrize("learner", [Classifier(2, 1e308), Regressor(1e308)])
+def test_a_bound_that_overflows_is_refused(learner):
+    with pytest.raises(InvalidInput, match="Lower `C`"):
+        fit(learner, Rbf(), X, y, np.full(len(X), 2.0))
+
+
+@pytest.mark.parametrize("C", [1e30, 1e150])
+def test_a_huge_bound_that_is_never_reached_gives_the_hard_margin(C):
+    points, ring = make_circles(600, noise=0.05, factor=0.5, random_state=0)
+    soft, hard = (fit(Classifier(2, bound), Rbf(), points, ring) for bound in (C, np.inf))
+    np.testing.assert_allclose(outputs(soft, points), outputs(hard, points), atol=0.05)

@@ -113,3 +113,9 @@ def test_a_tolerance_beyond_float64_is_refused_with_its_cause():
     with pytest.raises(InvalidInput, match="scale the features") as refusal:
         fit(Classifier(2, 1e6), Linear(), X * 1e6, y)
     assert refusal.value.code == "not_converged"
+
+
+def test_a_bound_beyond_float32_on_conflicting_rows_is_refused():
+    X, y = conflicting_duplicates(np.random.default_rng(0), 3000)
+    with pytest.raises(InvalidInput, match="lower `C`"):
+        fit(Classifier(2, 1e40), Rbf(), X, y)

@@ -1,12 +1,13 @@
 """Whole kernel matrices, and their products with weights, in threaded tiles."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from mercer import threads
-from mercer.arrays import Floats, Matrix
+from mercer.arrays import Floats
 from mercer.errors import InvalidInput
 from mercer.gram.base import Gram, tiles
 from mercer.limits import require_within
@@ -15,6 +16,7 @@ from mercer.rows import Rows
 
 SIDE = 448  # Whole panels, but no power of two: transposing that would thrash the cache.
 HEIGHT = 192
+TILE_WORK, SHORTEST_SIDE = 2e10, 32  # Dear values go in smaller tiles, so that work can be stopped.
 SPARSE_SIDE = 4096  # Preparing sparse targets has a fixed cost that grows with their width.
 
 
@@ -27,31 +29,27 @@ def full_matrix(
     require_within("max_matrix_cells", height * gram.size, subject, "Send fewer rows")
     matrix = np.empty((height, gram.size), gram.precision)
     sources, monitor = np.arange(gram.size), monitor or Monitor()
+    side = min(SIDE, max(SHORTEST_SIDE, math.isqrt(int(TILE_WORK / (1 + gram.cost)))))
 
     def fill(span: slice) -> None:
+        monitor.check()
         if queries is None:
             targets, reach = gram.subset(sources[span]), span.start
             corner = require_finite(gram.square(sources[span]))
             matrix[span, span] = np.where(np.tri(len(corner), dtype=bool), corner, corner.T)
         else:
             targets, reach = gram.prepare(queries.take(span)), gram.size
-        for tile in tiles(reach, HEIGHT):
+        for tile in tiles(reach, min(HEIGHT, side)):
             monitor.check()
             block = require_finite(gram.block(sources[tile], targets))
             matrix[span, tile] = block.T
             if queries is None:
                 matrix[tile, span] = block
 
-    threads.spread(fill, tiles(height, SIDE)[::-1])
+    threads.spread(fill, tiles(height, side)[::-1])
     if queries is None:
         np.fill_diagonal(matrix, gram.diagonal())
     return matrix
-
-
-def product(gram: Gram[Any], weights: Matrix, queries: Rows) -> Floats:
-    """K(queries, sources) @ weights."""
-    totals = evaluate(gram, gram.function(weights.reshape(gram.size, -1)), queries)
-    return totals[:, 0] if weights.ndim == 1 else totals
 
 
 def evaluate(gram: Gram[Any], function: Callable[[Any], Floats], queries: Rows) -> Floats:

@@ -25,7 +25,6 @@ TILE_SOURCES = 6
 LINE_BYTES = 64
 TILE_BYTES = PANEL_BYTES if HAS_AVX512 else LINE_BYTES  # Six of these nearly fill the registers.
 FEATURES_AT_ONCE = 128  # Longer runs of additions lose float32 too many digits.
-TINY = 1e-37  # Keeps 0/0 out of χ², in either precision.
 
 
 class Sources(NamedTuple):
@@ -149,4 +148,4 @@ def _term(measure: int, x: float, z: Any) -> Any:
         return gap * gap
     if measure == MANHATTAN:
         return maximum(gap, 0.0 - gap)
-    return gap / maximum(x + z, TINY) * gap
+    return gap / maximum(x + z, np.finfo(x).tiny) * gap  # χ², in which 0/0 is 0.

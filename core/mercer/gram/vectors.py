@@ -88,6 +88,6 @@ def as_sparse(vectors: Matrix) -> csr_array:
     return sparse
 
 
-def representatives(vectors: Any, most: int = 63) -> Any:
-    """Evenly spaced rows: enough to find a centre or a typical distance."""
-    return vectors[:: 1 + vectors.shape[0] // (most + 1)]
+def representatives(vectors: Any) -> Any:
+    """Up to 64 evenly spaced rows: enough to find a centre."""
+    return vectors[:: 1 + vectors.shape[0] // 64]

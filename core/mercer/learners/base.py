@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from mercer import threads
 from mercer.arrays import Array, Floats, Indices, Matrix, Precision
 from mercer.errors import Notice
 from mercer.gram.base import KEEP_FROM_COST, Gram, tiles
@@ -34,7 +35,7 @@ class Sample:
         self.kernel, self.rows, self.fits = kernel, rows, fits
         self._grams: dict[Precision, Gram[Any]] = {}
         self._shared: Gram[Any] | None = None
-        self._lock = threading.RLock()
+        self._lock, self._sharing = threading.Lock(), threading.Lock()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -51,13 +52,17 @@ class Sample:
 
     def fastest_gram(self, monitor: Monitor, duals: int = 1) -> Gram[Any]:
         """In float32 if the kernel has it, and made once for all fits and `duals` if that pays."""
-        with self._lock:
+        with threads.holding(self._sharing):
             if self._shared is None:
                 gram = self.gram(np.float32)
                 if self._pays_to_share(gram, duals):
                     gram = StoredGram(full_matrix(gram, monitor=monitor), gram.roundoff())
                 self._shared = gram
             return self._shared
+
+    def ready_gram(self) -> Gram[Any]:
+        """The fastest that takes no time to make."""
+        return self._shared or self.gram(np.float32)
 
     @cached_property
     def centred(self) -> tuple[Sample, Floats | None]:
@@ -119,7 +124,7 @@ class Fit:
 
     def _output_gram(self) -> Gram[Any]:
         if self.tolerance and len(self.support):
-            gram = self.sample.fastest_gram(Monitor())
+            gram = self.sample.ready_gram()
             roundoff = gram.roundoff()[self.support]
             if np.sqrt(np.max(roundoff**2 @ self.coefficients**2)) <= self.tolerance:
                 return gram

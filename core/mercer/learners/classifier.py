@@ -13,7 +13,7 @@ from mercer.errors import InvalidInput
 from mercer.gram.base import tiles
 from mercer.learners.base import Fit, Sample
 from mercer.learners.contests import Contests
-from mercer.learners.duals import Machines, Optimum, assemble, grams_of
+from mercer.learners.duals import Machines, Optimum, assemble, bounds_of, grams_of
 from mercer.learners.voting import class_scores
 from mercer.monitor import Monitor
 from mercer.solver import Grams, Problem, Solution, Stalled, solve
@@ -82,7 +82,7 @@ class Classifier:
         if self.nu is not None:
             return weights
         if math.isfinite(self.C):
-            return self.C * weights
+            return bounds_of(self.C, weights)
         largest = float(np.abs(sample.gram().diagonal()[weights > 0]).max())
         return np.full(len(weights), HARD_CEILING / (largest or 1.0))
 

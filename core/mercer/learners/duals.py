@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from mercer import threads
 from mercer.arrays import Array, Floats, Indices
+from mercer.errors import InvalidInput
 from mercer.gram.linear import normals
 from mercer.learners.base import Fit, Sample
 from mercer.learners.definiteness import indefinite_notices
@@ -19,6 +20,7 @@ from mercer.solver import Grams, Problem, Solution
 
 OUTPUT_SHARE = 0.1  # The part of `tol` that round-off may take in predictions.
 RELEASED_SHARE = 0.25
+LARGEST_BOUND = 1e150
 
 
 class Machines(NamedTuple):
@@ -73,6 +75,16 @@ class Optimum(NamedTuple):
         table = np.zeros(lines * len(bounds))
         table[self.places] = self.beta
         return table
+
+
+def bounds_of(C: float, weights: Floats) -> Floats:
+    if not C * float(weights.max()) <= LARGEST_BOUND:
+        raise InvalidInput(
+            "overflow",
+            f"`C` times the largest weight is over {LARGEST_BOUND:g}, so the fit would overflow. "
+            "Lower `C` or the weights.",
+        )
+    return C * weights
 
 
 def grams_of(sample: Sample, duals: int, monitor: Monitor) -> Grams:

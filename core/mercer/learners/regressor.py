@@ -6,7 +6,7 @@ import numpy as np
 
 from mercer.arrays import Array, Floats, Indices
 from mercer.learners.base import Fit, Sample
-from mercer.learners.duals import Machines, Optimum, assemble, grams_of, values_by_row
+from mercer.learners.duals import Machines, Optimum, assemble, bounds_of, grams_of, values_by_row
 from mercer.monitor import Monitor
 from mercer.solver import Problem, solve
 
@@ -29,7 +29,7 @@ class Regressor:
         start: Fit | None = None,
         monitor: Monitor,
     ) -> Fit:
-        rows, bounds = np.flatnonzero(weights > 0), self.C * weights
+        rows, bounds = np.flatnonzero(weights > 0), bounds_of(self.C, weights)
         working, centre = sample.centred
         # An offset in the targets belongs in the intercept, where it costs the gradient no digits.
         offset = float(np.partition(targets[rows], len(rows) // 2)[len(rows) // 2])

@@ -67,7 +67,7 @@ class Symmetric:
             return totals
 
         lines = np.array(vectors.reshape(len(vectors), -1).T, np.float64, order="C")
-        shares = min(threads.available(), 1 + len(self) ** 2 // TILE_CELLS)
+        shares = min(threads.cores(), 1 + len(self) ** 2 // TILE_CELLS)
         return np.asarray(sum(threads.spread(part, range(shares)))).T.reshape(vectors.shape)
 
     def diagonal(self) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mercer.arrays import Floats, Indices
-from mercer.gram.base import Gram
+from mercer.gram.base import Gram, tiles
 from mercer.monitor import Monitor
 from mercer.solver.block import optimise
 from mercer.solver.problem import SAFETY, Problem, Solution, Variables
@@ -20,6 +20,7 @@ MOST_FREE = 2560  # With more free variables than this, they compete for a place
 # How far a round lowers its violation: further where the Gram matrix of a round is dear.
 REDUCTION, DEAR_REDUCTION = 0.25, 0.02
 SHRINK_FROM, SHRINK_SHARE = 2000, 0.5
+VALUES_AT_ONCE = 2**26
 PATIENCE = 2000  # Rounds without a new least violation that count as a stall.
 
 
@@ -52,7 +53,7 @@ class _Progress:
 
     def fraction(self, goal: float) -> float:
         """The share of the work that is done, as the violation tends to fall geometrically."""
-        return 0.95 * math.log(self.first / self.least) / math.log(2 * self.first / goal)
+        return 0.95 * math.log(self.first / self.least) / math.log(2 + 2 * self.first / goal)
 
 
 class Decomposition:
@@ -62,9 +63,16 @@ class Decomposition:
     active: Variables
 
     def __init__(
-        self, problem: Problem, gram: Gram[Any], rows: Indices, roundoff: Floats, solution: Solution
+        self,
+        problem: Problem,
+        gram: Gram[Any],
+        rows: Indices,
+        roundoff: Floats,
+        solution: Solution,
+        monitor: Monitor,
     ) -> None:
         self.problem, self.gram, self.rows, self.roundoff = problem, gram, rows, roundoff
+        self.monitor = monitor
         self.solution, beta, gradient = solution, solution.beta, solution.gradient
         gradient[:] = problem.target
         self.all = problem.variables(beta, gradient)
@@ -81,26 +89,26 @@ class Decomposition:
         """A bound on the round-off in the gradient."""
         return SAFETY * math.sqrt(max(self.noise, self.drift / 4))
 
-    def run(self, tol: float, monitor: Monitor) -> None:
+    def run(self, tol: float) -> None:
         """Go on until the violation is `tol` whatever the round-off, or round-off prevents it."""
         progress = _Progress()
         while True:
             state = self._survey()
             goal = max(tol - 2 * self.error, self.error, tol / 2)
             progress.note(state.violation)
-            if state.violation <= goal or progress.has_stalled or self._is_unbounded():
+            if not state.violation > goal or progress.has_stalled or self._is_unbounded():
                 if not self.parked:
                     return self._record(state)
                 self._unpark()
                 progress.look_afresh()
                 continue
-            monitor.report(progress.fraction(goal))
+            self.monitor.report(progress.fraction(goal))
             if state.settled > SHRINK_SHARE * len(self.indices) >= SHRINK_SHARE * SHRINK_FROM:
                 state = self._park(state)
-            if not self._round(state, goal, monitor):
+            if not self._round(state, goal):
                 progress.has_stalled = True
 
-    def _round(self, state: Survey, goal: float, monitor: Monitor) -> int:
+    def _round(self, state: Survey, goal: float) -> int:
         """Optimise one working set. Gives the number of variables that moved."""
         size, carry_free = len(self.indices), state.free <= MOST_FREE
         wanted = max(FEWEST_VIOLATORS, state.free // 4, int(VIOLATOR_SHARE * len(self.rows)))
@@ -110,7 +118,7 @@ class Decomposition:
         square = self.gram.working_square(self.active_rows[chosen])
         reduction = DEAR_REDUCTION if self.gram.recipe is None else REDUCTION
         tol = 0.9 * goal if is_whole else max(0.5 * goal, reduction * state.violation)
-        steps = optimise(square, block, state.levels, self.problem.epsilon, tol, monitor)
+        steps = optimise(square, block, state.levels, self.problem.epsilon, tol, self.monitor)
         self.solution.steps[0] += steps
 
         rows, changes, drift, growth = adopt(
@@ -153,8 +161,12 @@ class Decomposition:
         self.all.gradient[self.indices] = self.active.gradient
 
     def _product(self, beta: Floats, targets: Any) -> Floats:
-        support = np.flatnonzero(beta)
-        return self.gram.apply(self.rows[support], beta[support], targets)
+        """Kβ at `targets`, in parts that are short enough to stop between."""
+        support, total = np.flatnonzero(beta), np.zeros(len(targets))
+        for tile in tiles(len(support), max(MOST_VIOLATORS, VALUES_AT_ONCE // len(targets))):
+            self.monitor.check()
+            total += self.gram.apply(self.rows[support[tile]], beta[support[tile]], targets)
+        return total
 
     def _record(self, state: Survey) -> None:
         solution = self.solution

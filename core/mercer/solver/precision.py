@@ -1,7 +1,7 @@
 """Solving in float32 as far as it can be trusted, and settling the answer in float64."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from mercer.solver.problem import Problem, Solution, Stalled
 from mercer.solver.small import solve_small
 from mercer.threads import serial_blas
 
+FLOAT32_LONGEST_STEP = 1e15
 FLOAT32_EPS = float(np.finfo(np.float32).eps)
 
 
@@ -28,17 +29,12 @@ class Grams:
     def __init__(
         self, fast: Callable[[], Gram[Any]], exact: Callable[[], Gram[Any]], budget: int
     ) -> None:
-        self._make_fast, self._make_exact, self.budget = fast, exact, budget
+        self.fast, self.exact, self.budget = _once(fast), _once(exact), budget
 
-    @cached_property
-    def fast(self) -> tuple[Gram[Any], Floats]:
-        gram = self._make_fast()
-        return gram, gram.roundoff()
 
-    @cached_property
-    def exact(self) -> tuple[Gram[Any], Floats]:
-        gram = self._make_exact()
-        return gram, gram.roundoff()
+def _once(make: Callable[[], Gram[Any]]) -> Callable[[], tuple[Gram[Any], Floats]]:
+    """A function that gives the matrix and its round-off, and makes them on its first call."""
+    return cache(lambda: (gram := make(), gram.roundoff()))
 
 
 def solve(
@@ -47,9 +43,9 @@ def solve(
     """A solution whose violation, in float64, is at most `tol` in every program."""
     tols = np.full(len(problem), tol)
     solution = Solution.blank(problem, problem.feasible(guess))
-    is_worth_it = problem.sizes.max() > WHOLE or grams.exact[0].recipe is None
-    rough = is_worth_it and FLOAT32_EPS * np.abs(problem.target).max(initial=0) < tols.min() / 100
-    gram, roundoff = grams.fast if rough else grams.exact
+    is_worth_it = problem.sizes.max() > WHOLE or grams.exact()[0].recipe is None
+    rough = is_worth_it and _suits_float32(problem, tols.min())
+    gram, roundoff = grams.fast() if rough else grams.exact()
     monitor.check()
     solve_small(problem, gram, roundoff, tols, solution)
     left = np.flatnonzero(~_settled(problem, solution, gram, grams, tols)).tolist()
@@ -61,6 +57,13 @@ def solve(
     return solution
 
 
+def _suits_float32(problem: Problem, tol: float) -> bool:
+    """Whether it resolves `tol` beside the targets, and has room for the longest step."""
+    resolution = FLOAT32_EPS * np.abs(problem.target).max(initial=0)
+    longest = (problem.upper - problem.lower).max(initial=0)
+    return bool(resolution < tol / 100 and longest < FLOAT32_LONGEST_STEP)
+
+
 @serial_blas()
 def _decompose(
     problem: Problem, solution: Solution, grams: Grams, rough: bool, tols: Floats, monitor: Monitor
@@ -69,12 +72,12 @@ def _decompose(
     is_too_rough = 2 * tols[0] < solution.errors[0] < np.inf
     starts_rough = rough and len(problem.rows) > WHOLE and not is_too_rough
     for is_exact in (False, True, True) if starts_rough else (True, True):
-        gram, roundoff = grams.exact if is_exact else grams.fast
+        gram, roundoff = grams.exact() if is_exact else grams.fast()
         rows = problem.rows
         if gram.cost >= KEEP_FROM_COST and len(rows) > WHOLE:
             distinct, rows = np.unique(rows, return_inverse=True)
             gram, roundoff = KeptGram(gram, distinct, grams.budget), roundoff[distinct]
-        Decomposition(problem, gram, rows, roundoff, solution).run(tols[0], monitor)
+        Decomposition(problem, gram, rows, roundoff, solution, monitor).run(tols[0])
         if _settled(problem, solution, gram, grams, tols)[0]:
             return True
         if gram.precision is np.float64 and np.abs(solution.beta).max() >= problem.ceiling:
@@ -101,5 +104,5 @@ def _settled(
         settled[problem.owners(np.flatnonzero(np.abs(solution.beta) >= problem.ceiling))] = False
     if gram.precision is np.float64 or not settled.any():
         return settled
-    confirm(problem, solution, grams.exact[0], tols, settled)
+    confirm(problem, solution, grams.exact()[0], tols, settled)
     return settled & (solution.violations <= tols)

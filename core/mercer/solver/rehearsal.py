@@ -22,7 +22,7 @@ def rehearse(gram: Gram[Any]) -> None:
     problem = Problem.single(rows, rows / gram.size, -bounds, bounds, total=1.0)
     solution = Solution.blank(problem, problem.feasible(None))
     solve_small(problem, gram, roundoff, np.array([0.1]), solution)
-    Decomposition(problem, gram, rows, roundoff, solution).run(1e-3, Monitor())
+    Decomposition(problem, gram, rows, roundoff, solution, Monitor()).run(1e-3)
     variables = problem.variables(solution.beta, solution.gradient)
     state = survey(variables, 0.0, 1)
     chosen, block = choose(variables, state, gram.size, True)
