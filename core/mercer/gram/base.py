@@ -2,20 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sized
-from functools import partial
+from functools import partial, reduce
 from itertools import pairwise, starmap
 from typing import Generic, TypeVar
 
 import numpy as np
 
+from mercer import threads
 from mercer.arrays import Floats, Indices, Matrix, Precision
-from mercer.gram.square import Recipe, Square, made_square, open_square
+from mercer.gram.square import Recipe
 from mercer.gram.weights import Weights, accumulate
 from mercer.rows import Rows
 
 Targets = TypeVar("Targets", bound=Sized)
 
 TILE_CELLS = 2**20
+CACHED_CELLS, FEWEST_SOURCES = 2**16, 24  # A block that is read straight after it is written.
 KEEP_FROM_COST = 100.0  # Cheaper values are computed again about as fast as they are read.
 
 
@@ -55,18 +57,24 @@ class Gram(ABC, Generic[Targets]):
         """The symmetric block among some of the sources."""
         return self.block(indices, self.subset(indices))
 
-    def working_square(self, indices: Indices) -> Square:
-        """The same block as the solver reads it. `indices` must fill whole panels."""
-        if (recipe := self.recipe) is None:
-            return made_square(self.square(indices))
-        return open_square(recipe, indices, recipe.room(len(indices)))
-
     def apply(self, sources: Indices, weights: Matrix, targets: Targets) -> Floats:
         """Σⱼ weights[j]·k(xⱼ, z) for each target z, in float64: `block(...).T @ weights`.
 
         `weights` is a vector, or a dense or CSR matrix with a column for each output.
         """
-        return self.sum_tiles(lambda tile: self.block(sources[tile], targets), weights, targets)
+        by_source = Weights.of(weights)
+        spans = tiles(len(sources), max(FEWEST_SOURCES, CACHED_CELLS // max(1, len(targets))))
+        shares = max(1, min(threads.cores(), len(spans)))
+
+        def share_of(first: int) -> Floats:
+            totals = np.zeros((by_source.outputs, len(targets)))
+            for tile in spans[first::shares]:
+                block = np.ascontiguousarray(self.block(sources[tile], targets))
+                accumulate(block, tile.start, by_source, totals)
+            return totals
+
+        totals: Floats = reduce(np.add, threads.spread(share_of, range(shares)))
+        return totals[0] if weights.ndim == 1 else totals.T
 
     def apply_each(
         self,
@@ -97,15 +105,6 @@ class Gram(ABC, Generic[Targets]):
         """For each source, the size of the rounding error in its values."""
         norms = np.sqrt(np.abs(self.diagonal()))
         return np.asarray(np.finfo(self.precision).eps * norms * norms.max(initial=0))
-
-    @staticmethod
-    def sum_tiles(block: Callable[[slice], Floats], weights: Matrix, targets: Sized) -> Floats:
-        """Σ block(tile)ᵀ @ weights[tile], over tiles of the sources small enough to hold."""
-        by_source = Weights.of(weights)
-        totals = np.zeros((by_source.outputs, len(targets)))
-        for tile in tiles(weights.shape[0], max(1, TILE_CELLS // max(1, len(targets)))):
-            accumulate(np.ascontiguousarray(block(tile)), tile.start, by_source, totals)
-        return totals[0] if weights.ndim == 1 else totals.T
 
 
 def tiles(size: int, step: int) -> list[slice]:

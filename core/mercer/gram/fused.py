@@ -9,7 +9,7 @@ import numpy as np
 from mercer import threads
 from mercer.arrays import Floats, Indices, Matrix
 from mercer.gram.base import KEEP_FROM_COST, tiles
-from mercer.gram.formula import PANEL_BYTES, Formula
+from mercer.gram.formula import PADDING, PANEL_BYTES, Formula
 from mercer.gram.measures import Sources, whole_tiles
 from mercer.gram.panels import Packing, fill, make_sources, pack, weigh, weigh_each
 from mercer.gram.square import Recipe
@@ -62,6 +62,20 @@ class FusedGram(VectorGram[Panels]):
 
         self._sweep(run, len(sources), targets)
         return block[: len(sources), : len(targets)]
+
+    def square(self, indices: Indices) -> Floats:
+        """For dear values, only the strips up to the diagonal are made, and then mirrored."""
+        if self.cost < KEEP_FROM_COST:
+            return super().square(indices)
+        panels, square = pack(self._packing, indices), np.empty((len(indices),) * 2, self.precision)
+
+        def strip(span: slice) -> None:
+            so_far = Panels(panels[: -(-span.stop // self._lanes)], span.stop)
+            square[span, : span.stop] = values = self.block(indices[span], so_far)
+            square[: span.start, span] = values[:, : span.start].T
+
+        threads.spread(strip, tiles(len(indices), PADDING)[::-1])
+        return square
 
     def apply(self, sources: Indices, weights: Matrix, targets: Panels) -> Floats:
         totals = self._weigh(make_sources(self._packing, sources), Weights.of(weights), targets)

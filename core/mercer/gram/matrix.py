@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mercer import threads
-from mercer.arrays import Floats
+from mercer.arrays import Floats, Precision
 from mercer.errors import InvalidInput
 from mercer.gram.base import Gram, tiles
 from mercer.limits import require_within
@@ -21,13 +21,16 @@ SPARSE_SIDE = 4096  # Preparing sparse targets has a fixed cost that grows with 
 
 
 def full_matrix(
-    gram: Gram[Any], queries: Rows | None = None, monitor: Monitor | None = None
+    gram: Gram[Any],
+    queries: Rows | None = None,
+    monitor: Monitor | None = None,
+    precision: Precision | None = None,
 ) -> Floats:
     """K among the sources, exactly symmetric, or with a row for each of `queries`."""
     height = gram.size if queries is None else len(queries)
     subject = f"A kernel matrix of {height:,} × {gram.size:,}"
     require_within("max_matrix_cells", height * gram.size, subject, "Send fewer rows")
-    matrix = np.empty((height, gram.size), gram.precision)
+    matrix = np.empty((height, gram.size), precision or gram.precision)
     sources, monitor = np.arange(gram.size), monitor or Monitor()
     side = min(SIDE, max(SHORTEST_SIDE, math.isqrt(int(TILE_WORK / (1 + gram.cost)))))
 

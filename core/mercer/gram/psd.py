@@ -90,7 +90,7 @@ def _judge(matrix: Floats, tolerance: float, spectrum: bool) -> Verdict:
         if (verdict := _by_cholesky(matrix, lower, tolerance)) is not None:
             return verdict
         lower, _ = _symmetric_part(matrix)
-    eigenvalues = eigvalsh(lower, driver="evd", check_finite=False)
+    eigenvalues = np.linalg.eigvalsh(lower)
     if asymmetry is None and eigenvalues[0] < -tolerance:
         least = eigh(lower, subset_by_index=(0, 0), overwrite_a=True, check_finite=False)[1][:, 0]
         least *= np.sign(least[np.abs(least).argmax()])  # LAPACK builds differ in the sign.

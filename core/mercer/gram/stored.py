@@ -14,15 +14,18 @@ from mercer.rows import Rows
 
 READ_COST = 16.0
 CELLS_PER_PART = 2**18
-ROWS_PER_FILL = 72
+ROWS_PER_FILL = 96
 
 
 class StoredGram(Gram[Indices]):
-    """Source j's values are row `slots[j]` of a matrix. Targets are sources, never new rows."""
+    """Source j's values are row `slots[j]` of a matrix. Targets are sources, never new rows.
+
+    `roundoff` is that of making the values, which may be less than that of storing them.
+    """
 
     cost = READ_COST
 
-    def __init__(self, matrix: Floats, roundoff: Floats | None = None) -> None:
+    def __init__(self, matrix: Floats, roundoff: Floats | float = 0.0) -> None:
         self.size = matrix.shape[1]
         self.precision = matrix.dtype.type
         self._matrix = read_only(matrix)
@@ -62,7 +65,7 @@ class StoredGram(Gram[Indices]):
         return self._matrix.diagonal().astype(np.float64)
 
     def roundoff(self) -> Floats:
-        return super().roundoff() if self._roundoff is None else self._roundoff
+        return np.maximum(super().roundoff(), self._roundoff)
 
 
 class KeptGram(StoredGram):
@@ -92,10 +95,10 @@ class KeptGram(StoredGram):
         """Rows that are not kept stay so: many of a working set's variables never move."""
         is_kept = self._slots[indices] >= 0
         kept, new = np.flatnonzero(is_kept), np.flatnonzero(~is_kept)
-        # A slot of −1 reads the store's last row, and what it gives is overwritten.
-        block = super().block(indices, indices)
+        block = super().block(indices, indices)  # This leaves the new rows unwritten.
         if len(new):
-            _mirror(block, kept, new, self._inner.square(self._rows[indices[new]]).copy())
+            among_new = self._inner.square(self._rows[indices[new]])
+            _mirror(block, kept, new, np.ascontiguousarray(among_new))
         return block
 
     def apply(self, sources: Indices, weights: Matrix, targets: Indices) -> Floats:
@@ -137,7 +140,7 @@ class KeptGram(StoredGram):
 def _gather(matrix: Floats, slots: Indices, targets: Indices, block: Floats) -> None:
     for source in range(len(slots)):
         values, row = matrix[slots[source]], block[source]
-        for target in range(len(targets)):
+        for target in range(len(targets) if slots[source] >= 0 else 0):
             row[target] = values[np.uintp(targets[target])]
 
 

@@ -13,7 +13,7 @@ from mercer import threads
 from mercer.arrays import Array, Floats, Indices, Matrix, Precision
 from mercer.errors import Notice
 from mercer.gram.base import KEEP_FROM_COST, Gram, tiles
-from mercer.gram.choice import robust_centre
+from mercer.gram.choice import FLOAT32_DIGITS, robust_centre
 from mercer.gram.matrix import full_matrix
 from mercer.gram.stored import StoredGram
 from mercer.kernels.base import Kernel
@@ -56,7 +56,8 @@ class Sample:
             if self._shared is None:
                 gram = self.gram(np.float32)
                 if self._pays_to_share(gram, duals):
-                    gram = StoredGram(full_matrix(gram, monitor=monitor), gram.roundoff())
+                    matrix = full_matrix(gram, None, monitor, self._storage(gram))
+                    gram = StoredGram(matrix, gram.roundoff())
                 self._shared = gram
             return self._shared
 
@@ -76,13 +77,19 @@ class Sample:
         centre = robust_centre(vectors)
         return Sample(self.kernel, Rows(vectors - centre), self.fits), centre
 
+    def _storage(self, gram: Gram[Any]) -> Precision:
+        """float32 if the values are within its range, which a Mercer kernel's diagonal shows."""
+        largest = gram.diagonal().max(initial=0)
+        is_in_range = 10.0**-FLOAT32_DIGITS < largest < 10.0**FLOAT32_DIGITS
+        return np.float32 if self.kernel.is_mercer and is_in_range else gram.precision
+
     def _pays_to_share(self, gram: Gram[Any], duals: int) -> bool:
         cells, allowed = gram.size**2, limits()
         return (
             (self.fits > 1 or cells <= min(duals * SMALL_DUAL**2, FEW_CELLS))
             and gram.cost >= KEEP_FROM_COST
             and cells <= allowed.max_matrix_cells
-            and cells * np.dtype(gram.precision).itemsize <= allowed.kernel_cache_bytes // 2
+            and cells * np.dtype(self._storage(gram)).itemsize <= allowed.kernel_cache_bytes // 2
         )
 
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from mercer.arrays import Floats, Indices
 from mercer.gram.base import Gram, tiles
+from mercer.gram.formula import PADDING
+from mercer.gram.square import Square, made_square, open_square
 from mercer.monitor import Monitor
 from mercer.solver.block import optimise
 from mercer.solver.problem import SAFETY, Problem, Solution, Variables
@@ -15,10 +17,11 @@ from mercer.solver.smo import LARGEST_BLOCK
 from mercer.solver.working_set import Survey, adopt, choose, survey
 
 WHOLE = 256  # A problem of this size is one working set.
-FEWEST_VIOLATORS, MOST_VIOLATORS, VIOLATOR_SHARE = 192, 1024, 1 / 24
+FEWEST_VIOLATORS, MOST_VIOLATORS = 192, 1024
 MOST_FREE = 2560  # With more free variables than this, they compete for a place like the rest.
-# How far a round lowers its violation: further where the Gram matrix of a round is dear.
-REDUCTION, DEAR_REDUCTION = 0.25, 0.02
+# A round's violators, as a share of all variables, and the share of its violation that it leaves.
+# Where a round must make its whole Gram matrix, fewer and more thorough rounds are faster.
+LAZY_PACE, EAGER_PACE = (1 / 24, 0.25), (1 / 12, 0.05)
 SHRINK_FROM, SHRINK_SHARE = 2000, 0.5
 VALUES_AT_ONCE = 2**26
 PATIENCE = 2000  # Rounds without a new least violation that count as a stall.
@@ -61,6 +64,7 @@ class Decomposition:
 
     indices: Indices
     active: Variables
+    _room: Floats
 
     def __init__(
         self,
@@ -72,7 +76,7 @@ class Decomposition:
         monitor: Monitor,
     ) -> None:
         self.problem, self.gram, self.rows, self.roundoff = problem, gram, rows, roundoff
-        self.monitor = monitor
+        self.monitor, self._room = monitor, np.empty(0)
         self.solution, beta, gradient = solution, solution.beta, solution.gradient
         gradient[:] = problem.target
         self.all = problem.variables(beta, gradient)
@@ -111,12 +115,12 @@ class Decomposition:
     def _round(self, state: Survey, goal: float) -> int:
         """Optimise one working set. Gives the number of variables that moved."""
         size, carry_free = len(self.indices), state.free <= MOST_FREE
-        wanted = max(FEWEST_VIOLATORS, state.free // 4, int(VIOLATOR_SHARE * len(self.rows)))
+        share, reduction = EAGER_PACE if self.gram.recipe is None else LAZY_PACE
+        wanted = max(FEWEST_VIOLATORS, state.free // 4, int(share * len(self.rows)))
         violators = min(wanted, MOST_VIOLATORS) if carry_free else 2 * MOST_VIOLATORS
         is_whole = size <= max(WHOLE, min(violators + 3 * state.free, LARGEST_BLOCK))
         chosen, block = choose(self.active, state, size if is_whole else violators, carry_free)
-        square = self.gram.working_square(self.active_rows[chosen])
-        reduction = DEAR_REDUCTION if self.gram.recipe is None else REDUCTION
+        square = self.square(self.active_rows[chosen])
         tol = 0.9 * goal if is_whole else max(0.5 * goal, reduction * state.violation)
         steps = optimise(square, block, state.levels, self.problem.epsilon, tol, self.monitor)
         self.solution.steps[0] += steps
@@ -127,6 +131,14 @@ class Decomposition:
         self.drift, self.noise = self.drift + drift, self.noise + growth
         self.active.gradient[:] -= self.gram.apply(rows, changes, self.targets)
         return len(rows)
+
+    def square(self, rows: Indices) -> Square:
+        """The Gram matrix of a working set. Rounds share its memory, as new pages are dear."""
+        if (recipe := self.gram.recipe) is None:
+            return made_square(self.gram.square(rows))
+        if len(self._room) < (len(rows) + PADDING) ** 2:
+            self._room = recipe.room(min(2 * len(rows), LARGEST_BLOCK))
+        return open_square(recipe, rows, self._room)
 
     def _survey(self) -> Survey:
         return survey(self.active, self.problem.epsilon, self.problem.sums.shape[1])
