@@ -19,6 +19,7 @@ from mercer.monitor import Monitor
 from mercer.solver import Grams, Problem, Solution, Stalled, solve
 
 HARD_CEILING = 1e10  # Of β·k(x, x). Beyond it, the margin is lost in float64's round-off.
+BATCHES = 16  # Enough, over all the fits of a sample, to keep threads evenly busy.
 VOTE_CELLS = 2**22
 
 
@@ -47,7 +48,7 @@ class Classifier:
         if self.nu is not None:
             self._require_feasible(np.bincount(targets, weights, self.classes))
         working, centre = sample.centred
-        batches = Contests.batches(targets, weights, self.classes)
+        batches = Contests.batches(targets, weights, self.classes, max(2, BATCHES // sample.fits))
         grams = grams_of(working, sum(map(len, batches)), monitor)
         bounds = self._bounds(working, weights)
         guesses = start.state.guesses(bounds, self.classes) if start else None

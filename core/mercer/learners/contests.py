@@ -9,7 +9,6 @@ import numpy as np
 from mercer.arrays import Array, Floats, Indices
 from mercer.learners.voting import pairs
 
-BATCHES = 16  # Enough to keep threads evenly busy.
 FEWEST_VARIABLES, MOST_VARIABLES = 1500, 16_000
 
 _SIDES = np.array([0, 1], np.uint8)
@@ -28,15 +27,15 @@ class Contests:
     members: list[Indices]
 
     @classmethod
-    def batches(cls, codes: Indices, weights: Floats, classes: int) -> list[Contests]:
-        """All the pairs, in order. Rows of weight 0 take no part."""
+    def batches(cls, codes: Indices, weights: Floats, classes: int, wanted: int) -> list[Contests]:
+        """All the pairs, in order, in about `wanted` batches. Rows of weight 0 take no part."""
         takes_part = weights > 0
         members = [((codes == code) & takes_part).nonzero()[0] for code in range(classes)]
         table = pairs(classes)
         counts = np.array([len(rows) for rows in members])[table]
         totals: Array = np.bincount(codes, weights, classes)[table]
         sizes = counts.sum(axis=1).tolist()
-        enough = min(max(sum(sizes) // BATCHES, FEWEST_VARIABLES), MOST_VARIABLES)
+        enough = min(max(sum(sizes) // wanted, FEWEST_VARIABLES), MOST_VARIABLES)
         batches, first, filled = [], 0, 0
         for last, size in enumerate(sizes, 1):
             filled += size
