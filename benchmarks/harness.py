@@ -3,7 +3,6 @@
 A suite is a module with `run(options) -> Iterable[Result]`, listed in `__main__.SUITES`.
 """
 
-import math
 import re
 import time
 from collections.abc import Callable
@@ -73,15 +72,19 @@ class Result:
 
 
 def best_of(work: Callable[[], Value], budget: float = 0.25) -> tuple[float, Value]:
-    """The least seconds that `work` took, and its value, over runs that fill `budget` seconds."""
-    best, spent, runs = math.inf, 0.0, 0
-    while spent < budget or (runs < 2 and spent < _SLOW_SECONDS):
+    """The least seconds that `work` took, and its value.
+
+    After a first run, which warms it up, it runs for `budget` seconds, unless it is too slow.
+    """
+    times: list[float] = []
+    spent = 0.0
+    while not times or (times[0] < max(budget, _SLOW_SECONDS) and spent < budget):
         start = time.perf_counter()
         value = work()
-        seconds = time.perf_counter() - start
-        best, spent, runs = min(best, seconds), spent + seconds, runs + 1
+        times.append(time.perf_counter() - start)
+        spent += times[-1] * (len(times) > 1)
     settle()
-    return best, value
+    return min(times), value
 
 
 def settle() -> None:

@@ -19,7 +19,7 @@ _FOLDS = 5
 
 
 def run(options: Options) -> Iterator[Result]:
-    with Arena(options.cap or 120) as arena:
+    with Arena(options.cap or 120, budget=3) as arena:
         for name in ("spam", "satellite", "letter"):
             if name != "letter" and options.wants(case := f"grid {name}"):
                 split = datasets.standard(name, options)

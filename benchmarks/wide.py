@@ -42,7 +42,7 @@ _GAMMA = 0.05
 def run(options: Options) -> Iterator[Result]:
     cases = _sizes() | _tasks() | _kernels() | _sparse(options) | _parameters() | _hard()
     cases |= _selection() | _drop_in() | _matrices() | _files()
-    with Arena(options.cap or 6, budget=0.05) as arena:
+    with Arena(options.cap or 6, budget=0.12) as arena:
         for case in filter(options.wants, cases):
             yield from arena.compare(case, cases[case]())
 
